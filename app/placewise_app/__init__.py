@@ -1,0 +1,1 @@
+"""The `placewise` command and embedded mode."""

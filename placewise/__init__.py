@@ -1,0 +1,1 @@
+"""Placewise: location phrases to place ids, and local-search reranking."""

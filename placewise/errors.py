@@ -1,0 +1,25 @@
+"""Errors a caller can act on. The gateway turns them into status codes and the command line into messages."""
+
+
+class PlacewiseError(Exception):
+    """Its message says what went wrong and, where it can, what to do next."""
+
+
+class InvalidArgumentError(PlacewiseError):
+    """The request is wrong whatever the server's state."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(field, problem)
+        self.field = field
+        self.problem = problem
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.problem}"
+
+
+class NotFoundError(PlacewiseError):
+    """No place has the id."""
+
+
+class ReleaseError(PlacewiseError):
+    """A release is missing, damaged or written by a newer version."""

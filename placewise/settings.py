@@ -1,0 +1,19 @@
+"""Settings, each read from the environment variable PLACEWISE_<NAME> unless a flag sets it."""
+
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_data_path
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PLACEWISE_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("placewise"))
+    host: str = "127.0.0.1"
+    port: int = Field(50051, ge=0, le=65535)
+    handler_threads: int = Field(8, ge=1)
+    shutdown_grace_s: float = Field(10.0, ge=0)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"

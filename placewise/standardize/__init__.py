@@ -1,0 +1,1 @@
+"""Standardize: a location phrase to ranked place ids."""

@@ -1,0 +1,1 @@
+"""Generated from proto/placewise/v1 by `make stubs`."""

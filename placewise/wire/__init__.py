@@ -1,0 +1,1 @@
+"""Conversions between the library's types and the contract's messages."""

@@ -1,0 +1,1 @@
+"""Training the encoder that embeds phrases and names."""
