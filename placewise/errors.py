@@ -23,3 +23,14 @@ class NotFoundError(PlacewiseError):
 
 class ReleaseError(PlacewiseError):
     """A release is missing, damaged or written by a newer version."""
+
+
+class ServerError(PlacewiseError):
+    """A call failed for a reason other than its request. `code` is the gRPC status's name, such as UNAVAILABLE."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
