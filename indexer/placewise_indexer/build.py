@@ -1,0 +1,71 @@
+"""Building a release: records to tables, names to vectors, and all of it to disk."""
+
+import gc
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.progress import Progress
+
+from placewise.encoder import DIMENSIONS, embed, place_prompts
+from placewise.inference import Model
+from placewise.inference.onnx import OnnxModel
+from placewise.release.columns import Arrays, Strings
+from placewise.release.folder import ENCODER, write_release
+from placewise.release.place_table import PlaceTable
+from placewise.standardize import vocabulary
+from placewise.vectors.faiss import pack_vectors
+from placewise_indexer.curated import SHIPPED_ALIASES, add_curated_aliases
+from placewise_indexer.delineation import read_delineation
+from placewise_indexer.inputs import Inputs
+from placewise_indexer.metros import derive_metros
+from placewise_indexer.sources.default import read_default_places
+from placewise_indexer.tables import compile_tables
+
+_CHUNK = 16_384
+
+
+def default_tables(inputs: Inputs, progress: Progress) -> Arrays:
+    """The default gazetteer with its metros and verified aliases, and the user's own."""
+    task = progress.add_task("Reading the gazetteer", total=4)
+    gc.disable()  # millions of objects that all stay alive: collecting would double the time
+    try:
+        records = read_default_places()
+        progress.advance(task)
+        delineated = read_delineation(inputs.metros, records) if inputs.metros else []
+        covered = {metro.region_code for metro in delineated}
+        records += [*delineated, *derive_metros(record for record in records if record.region_code not in covered)]
+        for path in (SHIPPED_ALIASES, *inputs.aliases):
+            add_curated_aliases(records, path)
+        progress.advance(task)
+        tables = compile_tables(records, vocabulary.Vocabulary())
+        progress.advance(task, 2)
+        return tables
+    finally:
+        gc.enable()
+
+
+def build_release(parent: Path, tables: Arrays, encoder: Path, files: Mapping[str, Path], progress: Progress) -> Path:
+    """`files` are copied in by name. To be served, a release needs among them a ranker fitted to its encoder."""
+    vectors = _embed_names(OnnxModel(encoder), tables, progress)
+    files = {ENCODER: encoder, **{name: vocabulary.SHIPPED / name for name in vocabulary.FILES}, **files}
+    return write_release(parent, {**tables, **pack_vectors(vectors)}, files)
+
+
+def _embed_names(encoder: Model, tables: Arrays, progress: Progress) -> NDArray[np.float16]:
+    keys = Strings(tables, "vector.key")
+    prompts = np.repeat(place_prompts(PlaceTable(tables)), np.diff(tables["vector.starts"]), axis=0)
+    vectors = np.empty((len(keys), DIMENSIONS), np.float16)
+    advance = partial(progress.advance, progress.add_task("Embedding names", total=len(keys)))
+
+    def embed_chunk(start: int) -> None:
+        chunk = slice(start, min(start + _CHUNK, len(keys)))
+        vectors[chunk] = embed(encoder, [keys[at] for at in range(chunk.start, chunk.stop)], prompts[chunk], advance)
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(embed_chunk, range(0, len(keys), _CHUNK)))
+    return vectors

@@ -1,0 +1,48 @@
+"""Alias files: verified nicknames, abbreviations and named regions, such as `placewise train aliases` writes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from placewise.errors import PlacewiseError
+from placewise.places import Alias, AliasKind
+from placewise.tables import read_rows
+from placewise_indexer.records import PlaceRecord
+
+SHIPPED_ALIASES = Path(__file__).parent / "data/aliases.tsv"
+
+# What each label of the file means: the alias's kind, and whether it belongs to the city's metro.
+LABELS = {
+    "abbr": (AliasKind.CURATED, False),
+    "nick": (AliasKind.CURATED, False),
+    "local": (AliasKind.CURATED, False),
+    "exonym": (AliasKind.TRANSLATION, False),
+    "former": (AliasKind.ALTERNATE, False),
+    "region": (AliasKind.PART, False),
+    "metro": (AliasKind.CURATED, True),
+    "part": (AliasKind.PART, True),
+}
+
+
+def format_line(place_id: str, name: str, aliases: Iterable[tuple[str, str]]) -> str:
+    """From (label, alias) pairs. The file's own separators become spaces, which folding drops anyway."""
+    cells = defaultdict(list)
+    for label, text in aliases:
+        cells[label].append(" ".join(text.replace("|", " ").split()))
+    return "\t".join([place_id, name, *(f"{label}={'|'.join(texts)}" for label, texts in cells.items())])
+
+
+def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
+    """A line is an id, a name for the reader, then cells of `label=alias|alias`. Metros must exist already."""
+    by_id = {place.id: place for place in places}
+    metro_of = {member: metro for metro in by_id.values() for member in metro.members}
+    for place_id, *cells in read_rows(path):
+        if not (place := by_id.get(place_id)):
+            raise PlacewiseError(f"{path}: no place has the id {place_id!r}")
+        for cell in filter(None, cells[1:]):
+            label, _, texts = cell.partition("=")
+            if label not in LABELS:
+                raise PlacewiseError(f"{path}: {place_id} has the label {label!r}; use one of {', '.join(LABELS)}")
+            kind, of_metro = LABELS[label]
+            owner = metro_of.get(place, place) if of_metro else place
+            owner.aliases += [Alias(text, kind) for text in texts.split("|")]

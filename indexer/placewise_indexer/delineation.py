@@ -1,0 +1,55 @@
+"""A user's own metropolitan areas: a CSV file that lists each metro's cities or divisions."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from placewise.errors import PlacewiseError
+from placewise.places import PlaceType
+from placewise.text import fold
+from placewise_indexer.metros import make_metro
+from placewise_indexer.records import PlaceRecord
+
+COLUMNS = ("metro", "place_id")
+
+
+def read_delineation(path: Path, records: Sequence[PlaceRecord]) -> list[PlaceRecord]:
+    """A division stands for all its cities. A metro's largest city is its core, which gives it its id."""
+    by_id = {record.id: record for record in records}
+    listed: dict[PlaceRecord, str] = {}
+    names: dict[str, str] = {}
+    for line, name, place_id in _rows(path):
+        place = by_id.get(place_id.lower()) or by_id.get(f"geonames:{place_id}")
+        if not name or not place:
+            problem = f"no place has the id {place_id!r}" if name else "the metro's name is empty"
+            raise PlacewiseError(f"{path}, line {line}: {problem}")
+        name = names.setdefault(name.casefold(), name)
+        if listed.setdefault(place, name) != name:
+            raise PlacewiseError(f"{path}, line {line}: {place_id} is already in {listed[place]!r}")
+    members = defaultdict(list)
+    for city in sorted(records, key=lambda record: (-record.population, record.id)):
+        if city.type is PlaceType.CITY and (holders := [place for place in (city, *city.lineage()) if place in listed]):
+            members[listed[holders[0]]].append(city)
+    if not listed:
+        raise PlacewiseError(f"{path} lists no metro")
+    return [make_metro(cities, name) for name, cities in members.items()]
+
+
+def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
+    """Line number, metro and place id. The header, wherever it stands, shows which separator the file uses."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise PlacewiseError(f"{path} is not UTF-8; save it as UTF-8 CSV") from error
+    wanted = [fold(column) for column in COLUMNS]
+    for separator in ",;\t|":
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        headers = ([fold(cell) for cell in cells] for cells in reader)
+        if header := next((cells for cells in headers if set(wanted) <= set(cells)), None):
+            for cells in reader:
+                row = dict(zip(header, map(str.strip, cells), strict=False))
+                if any(row.values()):
+                    yield reader.line_num, row.get(wanted[0], ""), row.get(wanted[1], "")
+            return
+    raise PlacewiseError(f"{path} needs a header row with the columns {' and '.join(COLUMNS)}")
