@@ -1,0 +1,90 @@
+"""Mentions: runs of a phrase's words that are, exactly or nearly, the name of some places."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from placewise.places import AliasKind
+from placewise.release.alias_table import KIND_BITS, KIND_MASK
+from placewise.release.place_table import PlaceTable, Trait
+from placewise.release.snapshot import Snapshot
+from placewise.standardize.phrase import Gap, Phrase
+
+LONGEST_NAME = 10  # words
+SIMILAR = len(AliasKind)  # the kind of an entry that the encoder found
+_PRINCIPAL = int(Trait.PRINCIPAL)
+
+
+class Likeness(NamedTuple):
+    """How near a misspelling is to one of a place's names."""
+
+    cosine: float
+    cosine_behind_best: float
+    edit_similarity: float
+    edit_similarity_behind_best: float
+    edits: float
+    one_edit: float
+    jaro_winkler: float
+    is_prefix: float  # of the name
+    extends_name: float
+    canonical_similarity: float
+
+
+@dataclass(slots=True, eq=False)
+class Mention:
+    start: int
+    end: int
+    mask: int
+    entries: Sequence[int]  # as in the alias table
+    as_written: bool = True  # false when only the transliteration matched
+    nearest: dict[int, tuple[str, Likeness]] | None = None  # by place, for a mention that the encoder found
+    by_core: bool = False  # the entries are the metros of the cities named
+    plausible: bool = True  # false for an ordinary word in running text, such as "in"
+    inside: float = 0.0  # the prominence of a longer name around it: "Mexico" in "New Mexico"
+
+
+def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
+    """Ordered by start, then longest first."""
+    entries_of, glued, found = snapshot.entries, phrase.gaps[Gap.GLUED], []
+    for start in reversed(range(phrase.count)):
+        spelt = folded = ""
+        mask = 0
+        for last in range(start, min(start + LONGEST_NAME, phrase.count)):
+            spelt += phrase.spelt[last]
+            mask |= 1 << last
+            if not phrase.is_ascii:
+                folded += phrase.keys[last]
+                # A few characters cut out of a Chinese word transliterate to some village's name far too often.
+                if folded != spelt and not glued & (1 << start | 2 << last) and (entries := entries_of(folded)):
+                    found.append(Mention(start, last + 1, mask, entries, as_written=False))
+            if entries := entries_of(spelt):
+                found.append(Mention(start, last + 1, mask, entries))
+    found.reverse()
+    _weigh(found, phrase, snapshot.places)
+    return found
+
+
+def metro_mentions(mentions: Iterable[Mention], places: PlaceTable) -> list[Mention]:
+    """For a phrase that asks for a metro: the same words, standing for the metros of the principal cities they name."""
+    found = []
+    for mention in mentions:
+        cities = [entry for entry in mention.entries if places.traits[entry >> KIND_BITS] & _PRINCIPAL]
+        if cities:
+            metros = {entry >> KIND_BITS: places.metros[entry >> KIND_BITS] for entry in cities}
+            entries = [metros[entry >> KIND_BITS] << KIND_BITS | entry & KIND_MASK for entry in cities]
+            nearest = mention.nearest and {metro: mention.nearest[city] for city, metro in metros.items()}
+            found.append(replace(mention, entries=entries, nearest=nearest, by_core=True))
+    return found
+
+
+def _weigh(mentions: list[Mention], phrase: Phrase, places: PlaceTable) -> None:
+    ordinary = phrase.vocabulary | phrase.numeric | phrase.common & (phrase.lower if phrase.has_case else phrase.all)
+    shouted = phrase.upper if phrase.has_case else 0
+    for at, mention in enumerate(mentions):
+        mask = mention.mask
+        if mask & ordinary == mask and mask & shouted != mask:
+            stands_alone = phrase.breaks >> mention.start & phrase.breaks >> mention.end & 1
+            mention.plausible = bool(stands_alone) and mask & phrase.vocabulary != mask
+        for longer in mentions[:at]:
+            if longer.mask & mask == mask != longer.mask:
+                mention.inside = max(mention.inside, places.prominences[longer.entries[0] >> KIND_BITS])

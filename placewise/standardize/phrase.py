@@ -1,0 +1,115 @@
+"""A phrase split into words. A set of its words is a bit mask, with bit i for word i."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+
+import regex
+
+from placewise.standardize.vocabulary import Role, Vocabulary
+from placewise.text import normalize, spelling, transliterate
+
+LONGEST_TERM = 6  # words
+
+# Chinese and Japanese have no spaces, so each Han character is a word and the alias table finds the boundaries.
+_WORD = regex.compile(r"(\p{Han}|[[\p{L}\p{N}]--\p{Han}][[\p{L}\p{M}\p{N}]--\p{Han}]*)", regex.V1)
+_FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
+_CODE_SYMBOLS = frozenset("$=_{}<>\\~*^#%")
+_ROLES = len(Role)
+
+
+class Gap(IntEnum):
+    """What stands between two words."""
+
+    GLUED = 0  # nothing, or an apostrophe
+    SPACE = 1
+    HYPHEN = 2
+    COMMA = 3
+    BRACKET = 4
+    SLASH = 5  # separates either the parts of one place or several places
+    AND = 6  # & + ;
+
+
+@lru_cache(maxsize=1024)
+def _classify(gap: str) -> Gap:
+    if gap in ("", "'", "’", "`"):
+        return Gap.GLUED
+    if gap in ("-", "‐", "–"):
+        return Gap.HYPHEN
+    for kind, marks in ((Gap.AND, "&+;→↔⇄<>"), (Gap.BRACKET, "()[]{}"), (Gap.SLASH, "/|\\")):
+        if any(mark in gap for mark in marks):
+            return kind
+    return Gap.COMMA if gap.strip(" .'’`_?\"・") else Gap.SPACE
+
+
+def span_mask(start: int, end: int) -> int:
+    return (1 << end) - (1 << start)
+
+
+def runs(mask: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each run of consecutive words in a mask."""
+    while mask:
+        lowest = mask & -mask
+        past = (mask + lowest) & ~mask
+        yield lowest.bit_length() - 1, past.bit_length() - 1
+        mask &= -past
+
+
+class Phrase:
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self.is_ascii = text.isascii()
+        parts = _WORD.split(normalize(text))
+        self.words: list[str] = parts[1::2]
+        self.spelt = [word.lower() for word in self.words] if self.is_ascii else list(map(spelling, self.words))
+        self.keys = self.spelt if self.is_ascii else list(map(transliterate, self.spelt))
+        self.count = count = len(self.words)
+        self.all = (1 << count) - 1
+        self.commonness = [vocabulary.commonness.get(word, 0.0) for word in self.spelt]
+        self.flags = [] if self.is_ascii else [transliterate(flag).upper() for flag in _FLAG.findall(text)]
+        self.looks_like_code = text.startswith("/") or not _CODE_SYMBOLS.isdisjoint(text)
+
+        # Bit i is set for the gap before word i; the two ends of the phrase count as breaks.
+        self.gaps = gaps = [0] * len(Gap)
+        for at in range(1, count):
+            gaps[_classify(parts[2 * at])] |= 1 << at
+        self.breaks = gaps[Gap.COMMA] | gaps[Gap.BRACKET] | gaps[Gap.SLASH] | gaps[Gap.AND] | 1 | 1 << count
+
+        self.upper = self.lower = self.numeric = self.common = 0
+        for at, word in enumerate(self.words):
+            if word.isupper():
+                self.upper |= 1 << at
+            elif word.islower():
+                self.lower |= 1 << at
+            if not word.isalpha() and any(map(str.isdigit, word)):
+                self.numeric |= 1 << at
+            elif self.commonness[at]:
+                self.common |= 1 << at
+        # Case says something only where it varies.
+        self.has_case = self.upper | self.numeric != self.all and self.lower | self.numeric != self.all
+
+        self.roles = [0] * _ROLES
+        self.terms: list[tuple[int, int]] = []
+        self.vocabulary = 0
+        self._find_terms(vocabulary)
+
+    def text_of(self, start: int, end: int) -> str:
+        glued = self.gaps[Gap.GLUED]
+        return "".join(("" if glued >> at & 1 else " ") + self.words[at] for at in range(start, end)).lstrip()
+
+    def _find_terms(self, vocabulary: Vocabulary) -> None:
+        """Left to right, longest first: "north of" is not "north"."""
+        roles, commas, start = vocabulary.roles, self.gaps[Gap.COMMA], 0
+        while start < self.count:
+            key, found = "", None
+            for last in range(start, min(start + LONGEST_TERM, self.count)):
+                if last > start and commas >> last & 1:
+                    break
+                key += self.spelt[last]
+                if key in roles:
+                    found = last + 1, roles[key]
+            if found:
+                mask = span_mask(start, found[0])
+                self.roles[found[1]] |= mask
+                self.vocabulary |= mask
+                self.terms.append((start, found[0]))
+            start = found[0] if found else start + 1

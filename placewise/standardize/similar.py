@@ -1,0 +1,152 @@
+"""Dense retrieval: choosing the spans of a phrase that may be misspelt names, and finding what they are near."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz.distance import OSA, JaroWinkler
+
+from placewise.encoder import embed, phrase_prompts
+from placewise.places import AliasKind, PlaceType
+from placewise.release.alias_table import KIND_BITS, KIND_MASK
+from placewise.release.place_table import PlaceTable
+from placewise.release.snapshot import Snapshot
+from placewise.scope import Scope
+from placewise.standardize.mentions import SIMILAR, Likeness, Mention
+from placewise.standardize.phrase import Gap, Phrase, runs, span_mask
+from placewise.text import fold, script_of
+from placewise.vectors import Hit
+
+DOUBT = 0.03
+# Bounds on the work for one phrase.
+MOST_SPANS = 4
+LONGEST_SPAN = 8  # words
+SHORTEST_KEY = 4
+HITS = 24
+KEPT = 10
+CLOSE = 0.8  # an edit similarity past which other spans over the same words, or a wider scope, are not worth a scan
+
+
+def needs_encoder(phrase: Phrase, exact: Sequence[Mention], none: float) -> bool:
+    """`none` is the ranker's probability that no exact reading is right."""
+    return none >= DOUBT or unknown_words(phrase, exact) > 0
+
+
+def whole_phrase_hits(phrase: Phrase, snapshot: Snapshot, scope: Scope, count: int) -> list[Hit]:
+    """The paper's system: one vector for the whole phrase."""
+    if not any(phrase.keys):
+        return []
+    return snapshot.vectors.search(_embed_span(phrase, 0, phrase.count, snapshot), scope, max(count, HITS))
+
+
+def _embed_span(phrase: Phrase, start: int, end: int, snapshot: Snapshot) -> NDArray[np.float32]:
+    prompts = phrase_prompts([script_of("".join(phrase.spelt[start:end]))])
+    return embed(snapshot.encoder, ["".join(phrase.keys[start:end])], prompts).reshape(-1)
+
+
+def unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
+    known = phrase.vocabulary | phrase.numeric | phrase.common
+    for mention in mentions:
+        known |= mention.mask
+    return phrase.all & ~known
+
+
+def similar_mentions(phrase: Phrase, exact: Sequence[Mention], snapshot: Snapshot, scope: Scope) -> list[Mention]:
+    containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, snapshot.places))}
+    found: list[Mention] = []
+    settled = 0
+    for start, end in _spans(phrase, exact, containers)[:MOST_SPANS]:
+        mask = span_mask(start, end)
+        if mask & settled:
+            continue
+        key = "".join(phrase.keys[start:end])
+        query = _embed_span(phrase, start, end, snapshot)
+        around = _smallest([rows for mention, rows in containers.items() if not mention.mask & mask], snapshot.places)
+        hits: dict[int, tuple[float, Hit]] = {}
+        for within in (scope.narrowed(around, snapshot.places), scope) if around else (scope,):
+            for hit in snapshot.vectors.search(query, within, HITS):
+                hits[hit.place] = OSA.normalized_similarity(key, hit.key), hit
+            if any(similarity >= CLOSE for similarity, _ in hits.values()):
+                settled |= mask
+                break
+        if hits:
+            found.append(_mention(start, end, key, list(hits.values()), around, snapshot.places))
+    return found
+
+
+def _mention(
+    start: int, end: int, key: str, hits: list[tuple[float, Hit]], around: Sequence[int], places: PlaceTable
+) -> Mention:
+    hits.sort(key=lambda pair: -pair[0] - pair[1].score)
+    inside = [pair for pair in hits[KEPT:] if any(places.contains(outer, pair[1].place) for outer in around)]
+    best_similarity, best_cosine = max(pair[0] for pair in hits), max(pair[1].score for pair in hits)
+    nearest = {}
+    for similarity, hit in hits[:KEPT] + inside[: KEPT // 2]:
+        edits = OSA.distance(key, hit.key)
+        likeness = Likeness(
+            cosine=hit.score,
+            cosine_behind_best=best_cosine - hit.score,
+            edit_similarity=similarity,
+            edit_similarity_behind_best=best_similarity - similarity,
+            edits=min(edits, 6),
+            one_edit=edits <= 1,
+            jaro_winkler=JaroWinkler.similarity(key, hit.key),
+            is_prefix=hit.key.startswith(key),
+            extends_name=key.startswith(hit.key),
+            canonical_similarity=OSA.normalized_similarity(key, fold(places.names[hit.place])),
+        )
+        nearest[hit.place] = hit.key, likeness
+    return Mention(start, end, span_mask(start, end), [row << KIND_BITS | SIMILAR for row in nearest], nearest=nearest)
+
+
+def _containers(mention: Mention, phrase: Phrase, places: PlaceTable) -> list[int]:
+    """The countries and states that a mention may stand for."""
+    if not mention.plausible and not phrase.breaks >> mention.end & 1:
+        return []
+    rows = (entry >> KIND_BITS for entry in mention.entries if entry & KIND_MASK < AliasKind.RARE_CODE)
+    return [row for row in rows if places.types[row] <= PlaceType.ADMIN1]
+
+
+def _smallest(groups: list[list[int]], places: PlaceTable) -> list[int]:
+    """In "WA, USA" only Washington is worth a scan."""
+    rows = {row for group in groups for row in group}
+    outers = {outer for row in rows for outer in places.contexts[row]} & rows
+    nested = [row for row in rows - outers if not outers.isdisjoint(places.contexts[row])]
+    return nested or list(rows)
+
+
+def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, list[int]]) -> list[tuple[int, int]]:
+    """Each stretch between separators, with and without the qualifiers and modifiers at its ends. Likeliest first."""
+    unknown = unknown_words(phrase, exact)
+    numbers = [(at, at + 1) for at in range(phrase.count) if phrase.numeric >> at & 1]
+    qualifiers = [(mention.start, mention.end) for mention in containers]
+    peelable = [*qualifiers, *phrase.terms, *numbers]
+    edges = [at for at in range(phrase.count + 1) if phrase.breaks >> at & 1]
+    ranks: dict[tuple[int, int], int] = {}
+    for low, high in pairwise(edges):
+        starts, ends = {low}, {high}
+        for start, end in sorted(peelable):
+            if start in starts and end < high:
+                starts.add(end)
+        for start, end in sorted(peelable, reverse=True):
+            if end in ends and start > low:
+                ends.add(start)
+        ranks |= {(start, end): 0 for start in starts for end in ends if 0 < end - start <= LONGEST_SPAN}
+    # In running text, try the unknown words alone.
+    for start, end in runs(unknown):
+        if end - start <= LONGEST_SPAN and not phrase.gaps[Gap.GLUED] & (1 << start | 1 << end):
+            ranks.setdefault((start, end), 1)
+    modifiers = phrase.vocabulary | phrase.numeric
+    spans = [
+        span
+        for span in ranks
+        if span_mask(*span) & ~modifiers and sum(map(len, phrase.keys[slice(*span)])) >= SHORTEST_KEY
+        if span not in qualifiers or not _is_qualifier(span, phrase)
+    ]
+    return sorted(spans, key=lambda span: (not span_mask(*span) & unknown, ranks[span], span[1] - span[0], span))
+
+
+def _is_qualifier(span: tuple[int, int], phrase: Phrase) -> bool:
+    """A state's exact name after other words needs no search; at the start it may be a misspelling of another."""
+    return span[0] > 0 or span[1] == phrase.count

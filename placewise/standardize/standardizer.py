@@ -1,0 +1,133 @@
+"""The Standardize pipeline."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from placewise.errors import InvalidArgumentError
+from placewise.release.folder import RANKER
+from placewise.release.snapshot import Snapshot
+from placewise.scope import Scope
+from placewise.standardize.bias import Bias
+from placewise.standardize.candidates import WIDTH, CandidateFinder
+from placewise.standardize.decision import (
+    NO_MATCH_FROM,
+    Choice,
+    biased,
+    by_place,
+    decide,
+    further_places,
+    softmax_with_none,
+)
+from placewise.standardize.explanation import explain_candidate, explain_hit
+from placewise.standardize.mentions import exact_mentions
+from placewise.standardize.phrase import Phrase
+from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K, Answer, Explanation, Match, Mode, Query, Status
+from placewise.standardize.ranker import Ranker
+from placewise.standardize.similar import needs_encoder, similar_mentions, whole_phrase_hits
+
+
+class Standardizer:
+    """Safe across threads."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.places = snapshot.places
+        self._ranker = Ranker.load(snapshot.folder / RANKER)
+        self._finder = CandidateFinder(snapshot.places)
+
+    @classmethod
+    def open(cls, release: Path) -> "Standardizer":
+        return cls(Snapshot(release))
+
+    def standardize(self, query: Query | str) -> Answer:
+        query = _checked(query)
+        scope = self._scope(query)
+        phrase = Phrase(query.phrase, self.snapshot.vocabulary)
+        bias = self._bias(query, phrase)
+        if query.mode is Mode.DENSE:
+            return self._dense(query, phrase, scope, bias)
+
+        find = partial(self._finder.find, phrase, scope=scope, bias=bias, width=max(WIDTH, query.top_k))
+        mentions = exact_mentions(phrase, self.snapshot)
+        candidates = find(mentions, searched=False)
+        first_logits, further_logits = self._ranker.logits(candidates.features).T.tolist()
+        probabilities, none = softmax_with_none(first_logits)
+        if query.mode is Mode.HYBRID and needs_encoder(phrase, mentions, none):
+            candidates = find(mentions + similar_mentions(phrase, mentions, self.snapshot, scope), searched=True)
+            first_logits, further_logits = self._ranker.logits(candidates.features).T.tolist()
+            probabilities, none = softmax_with_none(first_logits)
+        if none >= NO_MATCH_FROM:
+            return self._no_match()
+        ranked = self._rank(candidates.places, probabilities, bias)
+        further = further_places(ranked[0], candidates, further_logits, self.places)
+        return self._answer(query, ranked, further, lambda at: explain_candidate(phrase, candidates, at))
+
+    def _dense(self, query: Query, phrase: Phrase, scope: Scope, bias: Bias | None) -> Answer:
+        hits = whole_phrase_hits(phrase, self.snapshot, scope, query.top_k)
+        logits = [self._ranker.dense_scale * hit.score + self._ranker.dense_offset for hit in hits]
+        probabilities, none = softmax_with_none(logits)
+        if none >= NO_MATCH_FROM:
+            return self._no_match()
+        ranked = self._rank([hit.place for hit in hits], probabilities, bias)
+        return self._answer(query, ranked, [], lambda at: explain_hit(phrase, hits[at]))
+
+    def _rank(self, rows: Sequence[int], probabilities: list[float], bias: Bias | None) -> list[Choice]:
+        if bias:
+            probabilities = biased(probabilities, (bias.features(rows) @ self._ranker.bias_weights).tolist())
+        return by_place(rows, probabilities)
+
+    def _answer(
+        self, query: Query, ranked: list[Choice], further: list[Choice], explain: Callable[[int], Explanation]
+    ) -> Answer:
+        status, shown, filtered = decide(ranked, further, query.top_k)
+        place, language = self.places.place, query.language_code
+        matches = [
+            Match(place(row, language), confidence, explain(at) if query.explain else None)
+            for row, confidence, at in shown
+        ]
+        filter_ids = [match.place.id for match in matches[: len(filtered)]]
+        return Answer(status, matches, filter_ids, self.snapshot.manifest.id, self.snapshot.revision)
+
+    def _no_match(self) -> Answer:
+        return Answer(Status.NO_MATCH, [], [], self.snapshot.manifest.id, self.snapshot.revision)
+
+    def _scope(self, query: Query) -> Scope:
+        scope = self._finder.everywhere
+        if query.types:
+            scope = scope._replace(types=frozenset(query.types))
+        if query.region_codes:
+            countries = [self._country(code, "filter.region_codes") for code in set(query.region_codes)]
+            scope = scope.narrowed(countries, self.places)
+        if query.within_place_id:
+            if (within := self.places.find(query.within_place_id)) is None:
+                raise InvalidArgumentError(
+                    "filter.within_place_id", f"no place has the id {query.within_place_id[:80]!r}"
+                )
+            scope = scope.narrowed([within], self.places)
+        return scope
+
+    def _bias(self, query: Query, phrase: Phrase) -> Bias | None:
+        """A flag in the phrase counts as a bias towards its country."""
+        if not (query.bias_region_code or query.bias_point or phrase.flags):
+            return None
+        countries = [row for row in map(self.places.find_country, phrase.flags) if row is not None]
+        if query.bias_region_code:
+            countries.append(self._country(query.bias_region_code, "bias.region_code"))
+        if query.bias_point:
+            query.bias_point.check("bias.point")
+        return Bias(self.places, countries, query.bias_point)
+
+    def _country(self, code: str, field: str) -> int:
+        if (row := self.places.find_country(code)) is None:
+            raise InvalidArgumentError(field, f"{code[:80]!r} is not an ISO 3166-1 alpha-2 country code, such as GB")
+        return row
+
+
+def _checked(query: Query | str) -> Query:
+    query = Query(query) if isinstance(query, str) else query
+    if len(query.phrase) > MAX_PHRASE_LENGTH:
+        raise InvalidArgumentError("phrase", f"has {len(query.phrase)} characters; the limit is {MAX_PHRASE_LENGTH}")
+    if not 1 <= query.top_k <= MAX_TOP_K:
+        raise InvalidArgumentError("top_k", f"must be from 1 to {MAX_TOP_K}")
+    return query

@@ -1,0 +1,111 @@
+"""Scoring Standardize against labelled phrases."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from placewise.errors import PlacewiseError
+from placewise.standardize.query import Answer, Status
+
+CALIBRATION_BINS = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    query: str
+    accept: list[str]  # empty expects no match
+    slice: str = "all"
+
+    def accepts(self, place_id: str) -> bool:
+        """On the slice "metro", the metro of an accepted city is right too."""
+        city = place_id.replace("metro:", "geonames:") if self.slice == "metro" else place_id
+        return place_id in self.accept or city in self.accept
+
+
+class Outcome(NamedTuple):
+    case: Case
+    answer: Answer
+
+    @property
+    def right(self) -> bool:
+        matches = self.answer.matches
+        return self.case.accepts(matches[0].place.id) if matches else not self.case.accept
+
+
+def read_cases(path: Path) -> list[Case]:
+    """JSON Lines of {"query", "accept", and optionally "slice"}."""
+    cases, adapter = [], TypeAdapter(Case)
+    with path.open(encoding="utf-8-sig") as file:
+        for number, text in enumerate(file, start=1):
+            if text.strip():
+                try:
+                    cases.append(adapter.validate_json(text))
+                except ValidationError as error:
+                    problem = error.errors()[0]
+                    where = ": ".join([f"{path}, line {number}", *map(str, problem["loc"][:1])])
+                    raise PlacewiseError(f"{where}: {problem['msg']}") from error
+    if not cases:
+        raise PlacewiseError(f"{path} has no cases")
+    return cases
+
+
+def score_cases(cases: Iterable[Case], standardize: Callable[[str], Answer]) -> list[Outcome]:
+    return [Outcome(case, standardize(case.query)) for case in cases]
+
+
+def expected_calibration_error(predictions: Sequence[tuple[float, bool]]) -> float:
+    """The mean gap between confidence and accuracy, over equal-width bins weighted by their size."""
+    gaps = defaultdict[int, float](float)
+    for confidence, right in predictions:
+        gaps[min(int(confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)] += confidence - right
+    return sum(map(abs, gaps.values())) / len(predictions)
+
+
+def summarize(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
+    """A figure is None when no case bears on it."""
+    real = [each for each in outcomes if each.case.accept]
+    predictions = [(each.answer.matches[0].confidence, each.right) for each in outcomes if each.answer.matches]
+    return {
+        "cases": len(outcomes),
+        "top_1": _mean([each.right for each in outcomes]),
+        "matched_precision": _mean([each.right for each in outcomes if each.answer.status is Status.MATCHED]),
+        "matched_coverage": _mean([each.answer.status is Status.MATCHED for each in real]),
+        "filter_recall": _mean([any(map(each.case.accepts, each.answer.filter_ids)) for each in real]),
+        "filter_precision": _mean([case.accepts(each) for case, answer in outcomes for each in answer.filter_ids]),
+        "calibration_error": round(expected_calibration_error(predictions), 4) if predictions else None,
+    }
+
+
+def by_slice(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    slices = defaultdict(list)
+    for outcome in outcomes:
+        slices[outcome.case.slice].append(outcome)
+    return dict(sorted(slices.items()))
+
+
+def report(outcomes: Mapping[str, Sequence[Outcome]], failures: bool) -> dict[str, Any]:
+    """Figures for each file, each of its slices and all together."""
+    everything = [outcome for own in outcomes.values() for outcome in own]
+    files = {
+        name: {"all": summarize(own), "slices": {label: summarize(part) for label, part in by_slice(own).items()}}
+        for name, own in outcomes.items()
+    }
+    wrong = [
+        {"query": each.case.query, "accept": each.case.accept, "got": _describe(each.answer)}
+        for each in everything
+        if not each.right
+    ]
+    return {"files": files, "all": summarize(everything), **({"failures": wrong} if failures else {})}
+
+
+def _describe(answer: Answer) -> str:
+    return "".join(f"{match.place.id} ({match.place.display_name})" for match in answer.matches[:1])
+
+
+def _mean(values: Sequence[bool]) -> float | None:
+    return round(fmean(values), 4) if values else None
