@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Where the benchmark finds traffic.tsv and the other measuring files. Without them it writes its own phrases.
+DATA ?= ../shared/data
+
+.PHONY: serve setup setup-train test lint stubs bench
+
+serve: setup
+	$(BIN)/placewise serve
+
+setup: .venv/.serve
+setup-train: .venv/.train
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Placewise needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.venv/.serve: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.train: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[train,dev]'
+	touch $@ .venv/.serve
+
+test: lint
+	$(BIN)/pytest
+
+lint: setup-train
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/stubs.py --check
+
+stubs: setup-train
+	$(BIN)/python scripts/stubs.py
+
+bench: setup-train
+	$(BIN)/python -m benchmarks.standardize $(DATA)

@@ -1,0 +1,3 @@
+from placewise_app.cli import main
+
+main()

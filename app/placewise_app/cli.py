@@ -1,0 +1,44 @@
+"""The `placewise` command."""
+
+import sys
+
+import typer
+
+from placewise.errors import PlacewiseError
+from placewise_app.commands import index, serve, standardize, train
+
+app = typer.Typer(
+    help="The geographic part of search: location phrases to place ids, and local-search reranking.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+index_app = typer.Typer(help="Build releases of the gazetteer.", no_args_is_help=True)
+train_app = typer.Typer(help="Train models and generate aliases.", no_args_is_help=True)
+eval_app = typer.Typer(help="Score against labelled files.", no_args_is_help=True)
+
+app.command("serve")(serve.serve)
+app.command("standardize")(standardize.standardize)
+app.add_typer(index_app, name="index")
+app.add_typer(train_app, name="train")
+app.add_typer(eval_app, name="eval")
+index_app.command("refresh")(index.refresh)
+train_app.command("encoder")(train.encoder)
+train_app.command("ranker")(train.ranker)
+train_app.command("aliases")(train.aliases)
+eval_app.command("standardize")(standardize.evaluate)
+
+_TRAIN_EXTRA = {"torch", "transformers", "safetensors"}
+
+
+def main() -> None:
+    try:
+        app(prog_name="placewise")
+    except (PlacewiseError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except UnicodeError as error:
+        sys.exit(f"error: the input is not UTF-8 ({error}); save it as UTF-8")
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAIN_EXTRA:
+            raise
+        sys.exit(f"error: this command needs {error.name}: run `make setup-train`, or install the `train` extra")

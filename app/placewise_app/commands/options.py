@@ -1,0 +1,51 @@
+"""Options and plumbing that several commands share."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from placewise.errors import PlacewiseError
+
+if TYPE_CHECKING:
+    from google.protobuf.message import Message
+
+    from placewise.settings import Settings
+
+Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Ask this server; by default, work in process.")]
+HomeFolder = Annotated[Path | None, typer.Option("--home", help="Where releases live.", show_default="$PLACEWISE_HOME")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+RecipeFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A TOML file of settings.")]
+
+
+def load_settings(**flags: object) -> "Settings":
+    """The environment's settings, with the flags that were given on top."""
+    from pydantic import ValidationError
+
+    from placewise.settings import Settings
+
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})  # type: ignore[arg-type]
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise PlacewiseError(f"PLACEWISE_{str(problem['loc'][0]).upper()}: {problem['msg']}") from error
+
+
+def open_input(path: Path) -> TextIO:
+    """A text file, or standard input for `-`."""
+    return open(sys.stdin.fileno() if str(path) == "-" else path, encoding="utf-8-sig", closefd=str(path) != "-")
+
+
+def print_json(value: object) -> None:
+    import orjson
+
+    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
+    sys.stdout.buffer.flush()
+
+
+def message_dict(message: "Message") -> dict[str, object]:
+    """Protobuf JSON with the .proto field names. Empty fields are printed too, so that every line has the same keys."""
+    from google.protobuf.json_format import MessageToDict
+
+    return MessageToDict(message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True)
