@@ -1,0 +1,1 @@
+"""Rerank: order local-search candidates by meaning, distance, rating and review count (H2CE)."""
