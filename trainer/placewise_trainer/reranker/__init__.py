@@ -1,0 +1,1 @@
+"""Training the reranker: synthetic or judged lists in, a model folder out."""

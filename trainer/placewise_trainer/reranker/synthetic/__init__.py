@@ -1,0 +1,1 @@
+"""Synthetic lists: invented places and queries, graded by a stated rule. The shipped model learns from these."""
