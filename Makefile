@@ -38,3 +38,4 @@ stubs: setup-train
 
 bench: setup-train
 	$(BIN)/python -m benchmarks.standardize $(DATA)
+	$(BIN)/python -m benchmarks.rerank

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import grpc
 
@@ -10,6 +10,8 @@ from placewise.errors import InvalidArgumentError, NotFoundError, ServerError
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_pb2 import LatLng, Place
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
+from placewise.v1.rerank_service_pb2 import RerankRequest, RerankResponse
+from placewise.v1.rerank_service_pb2_grpc import RerankServiceStub
 
 PlaceTypeName = Literal["continent", "country", "admin1", "admin2", "metro", "city"]
 ModeName = Literal["hybrid", "lexical", "dense"]
@@ -52,6 +54,7 @@ class Client:
         self._address, self._timeout_s = address, timeout_s
         self._channel = grpc.insecure_channel(address, [("grpc.max_receive_message_length", -1)])
         self._places = PlaceServiceStub(self._channel)
+        self._rerank = RerankServiceStub(self._channel)
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +94,15 @@ class Client:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+    def rerank(
+        self, request: str | RerankRequest, candidates: Iterable[Any] | None = None, **fields: Any
+    ) -> RerankResponse:
+        """A whole request, or a query with candidates (messages or dicts) and any other of the request's fields."""
+        message = RerankRequest(candidates=candidates, **fields)
+        message.MergeFrom(RerankRequest(query=request) if isinstance(request, str) else request)
+        response: RerankResponse = self._call(self._rerank.Rerank, message)
+        return response
 
     def get_info(self) -> pb.GetInfoResponse:
         info: pb.GetInfoResponse = self._call(self._places.GetInfo, pb.GetInfoRequest())

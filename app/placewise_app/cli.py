@@ -5,7 +5,7 @@ import sys
 import typer
 
 from placewise.errors import PlacewiseError
-from placewise_app.commands import index, serve, standardize, train
+from placewise_app.commands import index, rerank, serve, standardize, train
 
 app = typer.Typer(
     help="The geographic part of search: location phrases to place ids, and local-search reranking.",
@@ -19,6 +19,7 @@ eval_app = typer.Typer(help="Score against labelled files.", no_args_is_help=Tru
 
 app.command("serve")(serve.serve)
 app.command("standardize")(standardize.standardize)
+app.command("rerank")(rerank.rerank)
 app.add_typer(index_app, name="index")
 app.add_typer(train_app, name="train")
 app.add_typer(eval_app, name="eval")
@@ -26,9 +27,12 @@ index_app.command("refresh")(index.refresh)
 train_app.command("encoder")(train.encoder)
 train_app.command("ranker")(train.ranker)
 train_app.command("aliases")(train.aliases)
+train_app.command("reranker")(rerank.train)
+train_app.command("catalogue")(rerank.catalogue)
 eval_app.command("standardize")(standardize.evaluate)
+eval_app.command("rerank")(rerank.evaluate)
 
-_TRAIN_EXTRA = {"torch", "transformers", "safetensors"}
+_TRAIN_EXTRA = {"torch", "transformers", "safetensors", "sentence_transformers", "xgboost"}
 
 
 def main() -> None:

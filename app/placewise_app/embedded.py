@@ -13,7 +13,7 @@ from placewise.release.home import Home
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
 from placewise_gateway.logs import configure_logs
-from placewise_gateway.server import Gateway, check_port, place_service
+from placewise_gateway.server import Gateway, check_port, place_service, rerank_service
 
 
 def open_standardizer(settings: Settings | None = None) -> Standardizer:
@@ -30,7 +30,7 @@ def open_standardizer(settings: Settings | None = None) -> Standardizer:
 
 
 def start_gateway(standardizer: Standardizer, settings: Settings) -> Gateway:
-    return Gateway([place_service(standardizer)], settings)
+    return Gateway([place_service(standardizer), rerank_service(standardizer, settings)], settings)
 
 
 def serve(settings: Settings) -> None:

@@ -12,10 +12,10 @@ from placewise.v1 import place_pb2
 from placewise.v1 import place_service_pb2 as pb
 from placewise_app.commands.options import message_dict
 
-_VISIBLE = dict.fromkeys([*range(32), *range(127, 160)], " ")  # control characters would drive the terminal
+VISIBLE = dict.fromkeys([*range(32), *range(127, 160)], " ")  # control characters would drive the terminal
 
 
-def _console() -> Console:
+def plain_console() -> Console:
     """Users' text is never markup. Into a pipe, lines are not wrapped."""
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = console.width if console.is_terminal else 1000
@@ -38,9 +38,9 @@ def _place_dict(serialized: bytes) -> dict[str, object]:
 
 
 def print_answer(phrase: str, response: pb.StandardizeResponse) -> None:
-    console = _console()
+    console = plain_console()
     status = pb.MatchStatus.Name(response.status).removeprefix("MATCH_STATUS_").replace("_", " ").lower()
-    console.print(f"{phrase.translate(_VISIBLE)}: {response.error.message or status}", style="bold")
+    console.print(f"{phrase.translate(VISIBLE)}: {response.error.message or status}", style="bold")
     if not response.matches:
         return
     table = Table("id", "place", "type", "confidence", "filter", box=box.SIMPLE_HEAD)
@@ -69,7 +69,7 @@ def _reading(explanation: pb.Explanation) -> str:
 
 
 def print_scores(report: dict[str, Any]) -> None:
-    console = _console()
+    console = plain_console()
     table = Table("file and slice", *(name.replace("_", "\n") for name in report["all"]), box=box.SIMPLE_HEAD)
 
     def add(label: str, figures: dict[str, float | None]) -> None:
@@ -77,7 +77,7 @@ def print_scores(report: dict[str, Any]) -> None:
             "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
             for value in figures.values()
         )
-        table.add_row(label.translate(_VISIBLE), *cells)
+        table.add_row(label.translate(VISIBLE), *cells)
 
     for name, scores in report["files"].items():
         add(Path(name).stem, scores["all"])

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from placewise.errors import InvalidArgumentError, PlacewiseError
 from placewise.release.folder import ENCODER
+from placewise.rerank.request import MAX_CANDIDATES, MAX_PAIRWISE_TOP_K
 from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K
 from placewise.standardize.standardizer import Standardizer
 from placewise.v1 import place_service_pb2 as pb
@@ -78,7 +79,13 @@ class PlaceService:
             edit_revision=snapshot.revision,
             place_count=len(self._places),
             encoder_fingerprint=snapshot.manifest.checksums[ENCODER],
-            limits=pb.Limits(max_phrase_length=MAX_PHRASE_LENGTH, max_batch_size=MAX_BATCH_SIZE, max_top_k=MAX_TOP_K),
+            limits=pb.Limits(
+                max_phrase_length=MAX_PHRASE_LENGTH,
+                max_batch_size=MAX_BATCH_SIZE,
+                max_top_k=MAX_TOP_K,
+                max_rerank_candidates=MAX_CANDIDATES,
+                max_pairwise_top_k=MAX_PAIRWISE_TOP_K,
+            ),
         )
 
 

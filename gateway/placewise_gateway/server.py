@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -12,10 +13,12 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from placewise.errors import PlacewiseError
+from placewise.rerank.reranker import Reranker
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
-from placewise.v1 import place_service_pb2, place_service_pb2_grpc
+from placewise.v1 import place_service_pb2, place_service_pb2_grpc, rerank_service_pb2, rerank_service_pb2_grpc
 from placewise_gateway.place_service import PlaceService
+from placewise_gateway.rerank_service import RerankService, locate_origin
 from placewise_gateway.statuses import with_statuses
 
 # Without this a second server on a taken port starts silently and shares the calls.
@@ -31,6 +34,13 @@ class Service(NamedTuple):
 def place_service(standardizer: Standardizer) -> Service:
     descriptor = place_service_pb2.DESCRIPTOR.services_by_name["PlaceService"]
     return Service(descriptor, place_service_pb2_grpc.add_PlaceServiceServicer_to_server, PlaceService(standardizer))
+
+
+def rerank_service(standardizer: Standardizer, settings: Settings) -> Service:
+    descriptor = rerank_service_pb2.DESCRIPTOR.services_by_name["RerankService"]
+    resolver = partial(locate_origin, standardizer)
+    reranker = Reranker.open(settings.rerank_model, resolver, threads=settings.rerank_threads)
+    return Service(descriptor, rerank_service_pb2_grpc.add_RerankServiceServicer_to_server, RerankService(reranker))
 
 
 def check_port(settings: Settings) -> None:

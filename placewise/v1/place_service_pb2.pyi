@@ -197,14 +197,18 @@ class GetInfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("max_phrase_length", "max_batch_size", "max_top_k")
+    __slots__ = ("max_phrase_length", "max_batch_size", "max_top_k", "max_rerank_candidates", "max_pairwise_top_k")
     MAX_PHRASE_LENGTH_FIELD_NUMBER: _ClassVar[int]
     MAX_BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     MAX_TOP_K_FIELD_NUMBER: _ClassVar[int]
+    MAX_RERANK_CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    MAX_PAIRWISE_TOP_K_FIELD_NUMBER: _ClassVar[int]
     max_phrase_length: int
     max_batch_size: int
     max_top_k: int
-    def __init__(self, max_phrase_length: _Optional[int] = ..., max_batch_size: _Optional[int] = ..., max_top_k: _Optional[int] = ...) -> None: ...
+    max_rerank_candidates: int
+    max_pairwise_top_k: int
+    def __init__(self, max_phrase_length: _Optional[int] = ..., max_batch_size: _Optional[int] = ..., max_top_k: _Optional[int] = ..., max_rerank_candidates: _Optional[int] = ..., max_pairwise_top_k: _Optional[int] = ...) -> None: ...
 
 class GetInfoResponse(_message.Message):
     __slots__ = ("version", "release_id", "release_create_time", "edit_revision", "place_count", "encoder_fingerprint", "limits")

@@ -1,0 +1,62 @@
+"""Rerank's answers and scores, for a terminal or as JSON."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.table import Table
+
+from placewise.v1 import rerank_service_pb2 as pb
+from placewise_app.rendering import VISIBLE, plain_console
+
+if TYPE_CHECKING:
+    from placewise_trainer.evaluation.rerank import Measurement
+
+
+def print_ranking(request: pb.RerankRequest, response: pb.RerankResponse) -> None:
+    console = plain_console()
+    origin = f" (from {response.origin_place_id})" if response.origin_place_id else ""
+    console.print(f"{request.query}{origin}".translate(VISIBLE), style="bold")
+    candidates = {candidate.id: candidate for candidate in request.candidates}
+    explained = ("read as", "stage one", "logit", "wins") if request.explain else ()
+    table = Table("id", "name", "metres", "rating", "reviews", "score", *explained, box=box.SIMPLE_HEAD)
+    for result in response.results:
+        candidate, explanation = candidates[result.id], result.explanation
+        cells = [
+            result.id.translate(VISIBLE),
+            candidate.name.translate(VISIBLE),
+            f"{result.distance_m:,.0f}" * result.HasField("distance_m"),
+            f"{candidate.rating:.1f}" * candidate.HasField("rating"),
+            f"{candidate.review_count:,}" * candidate.HasField("review_count"),
+            f"{result.score:.3f}",
+        ]
+        if request.explain:
+            wins = str(explanation.pairwise_wins) * result.HasField("copeland_score")
+            stage_one = str(explanation.pointwise_rank), f"{result.pointwise_logit:.2f}"
+            cells += [", ".join(explanation.descriptors), *stage_one, wins]
+        table.add_row(*cells)
+    console.print(table)
+
+
+def measurement_dict(measurement: "Measurement") -> dict[str, Any]:
+    metrics = {
+        name: {**interval._asdict(), "placewise_lead": measurement.leads[name]._asdict()}
+        for name, interval in measurement.metrics.items()
+    }
+    return {"system": measurement.system, "metrics": metrics, "slices": measurement.slices}
+
+
+def print_measurements(measurements: Sequence["Measurement"]) -> None:
+    from placewise_trainer.evaluation.rerank import HEADLINE
+
+    first = measurements[0]
+    metrics = Table("system", *first.metrics, box=box.SIMPLE_HEAD)
+    intervals = Table("system", f"{HEADLINE} (95%)", f"{first.system}'s lead (paired 95%)", box=box.SIMPLE_HEAD)
+    slices = Table(f"{HEADLINE} by slice", *(name.translate(VISIBLE) for name in first.slices), box=box.SIMPLE_HEAD)
+    for each in measurements:
+        name = each.system.translate(VISIBLE)
+        metrics.add_row(name, *(f"{interval.mean:.3f}" for interval in each.metrics.values()))
+        lead = "" if each is first else "{:+.3f} ({:+.3f} to {:+.3f})".format(*each.leads[HEADLINE])
+        intervals.add_row(name, "{:.3f} ({:.3f} to {:.3f})".format(*each.metrics[HEADLINE]), lead)
+        slices.add_row(name, *(f"{value:.3f}" for value in each.slices.values()))
+    plain_console().print(metrics, intervals, *[slices] * (len(first.slices) > 1))
