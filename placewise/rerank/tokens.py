@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from placewise.rerank.descriptors import MAX_TEXT_CHARACTERS, candidate_text
 from placewise.rerank.request import Candidate
+from placewise.text import normalize
 
 PADDING, QUERY, CANDIDATE = 0, 1, 2  # the values of the `segments` input
 
@@ -56,7 +57,7 @@ class ListTokenizer:
     def tokenize(self, query: str, candidates: Sequence[Candidate]) -> TokenizedList:
         layout = self.layout
         texts = [query.strip()[:MAX_TEXT_CHARACTERS], *map(candidate_text, candidates)]
-        asked, *described = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        asked, *described = self.tokenizer.encode_batch_fast([*map(_regular, texts)], add_special_tokens=False)
         return TokenizedList(
             [*layout.opening, *asked.ids[: layout.query_tokens], *layout.separator],
             [[*each.ids[: layout.candidate_tokens], *layout.closing] for each in described],
@@ -70,3 +71,8 @@ class ListTokenizer:
             segments[at, :query_length] = QUERY
             segments[at, query_length : len(ids)] = CANDIDATE
         return {"token_ids": token_ids, "segments": segments}
+
+
+def _regular(text: str) -> str:
+    """Full-width letters and a phone's curly apostrophe read as the plain ones."""
+    return normalize(text).replace("’", "'")

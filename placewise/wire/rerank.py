@@ -29,7 +29,7 @@ _PAIRWISE = {
 
 def parse_object(line: str) -> dict[str, Any]:
     try:
-        fields = json.loads(line)
+        fields = json.loads(line, parse_constant=str)  # protobuf takes NaN quoted; it is then refused by name
     except (ValueError, RecursionError) as error:
         raise InvalidArgumentError(
             "request", f"is not JSON ({error}); each line must hold one whole request"

@@ -9,8 +9,8 @@ from placewise.rerank.features import SCALAR_COLUMNS, SPELLING_COLUMNS
 from placewise.rerank.tokens import CANDIDATE, PADDING
 from placewise_trainer.reranker.recipe import RerankerRecipe
 
-MLP_WIDTH = 48
-LATENT_WIDTH = 128
+MLP_WIDTH = 32
+LATENT_WIDTHS = {1: 128, 2: 48}  # for one candidate, and for a pair, whose head only corrects a margin
 # Architectures whose layers end in a feed-forward block that reads only the `attention` module's output.
 _BERT_LAYERS = ("bert", "electra", "mpnet", "roberta", "xlm-roberta")
 
@@ -45,8 +45,8 @@ class LatentAggregation(nn.Module):
         self.groups = (*SCALAR_COLUMNS, SPELLING_COLUMNS) if recipe.scalars else (SPELLING_COLUMNS,)
         self.mlps = nn.ModuleList(_mlp(sides * (group.stop - group.start), MLP_WIDTH) for group in self.groups)
         joined = text_width + MLP_WIDTH * len(self.groups)
-        self.fuse = _mlp(joined, LATENT_WIDTH) if recipe.fusion == "latent" else nn.Identity()
-        self.width = LATENT_WIDTH if recipe.fusion == "latent" else joined
+        self.fuse = _mlp(joined, LATENT_WIDTHS[sides]) if recipe.fusion == "latent" else nn.Identity()
+        self.width = LATENT_WIDTHS[sides] if recipe.fusion == "latent" else joined
         self.classifier = nn.Linear(self.width, 1)
 
     def forward(self, representation: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -91,4 +91,4 @@ class H2CE(nn.Module):
 
 
 def _mlp(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, outputs), nn.GELU(), nn.Linear(outputs, outputs), nn.GELU())
+    return nn.Sequential(nn.Linear(inputs, 2 * outputs), nn.GELU(), nn.Linear(2 * outputs, outputs), nn.GELU())
