@@ -30,7 +30,7 @@ class AliasKind(IntEnum):
     ALTERNATE = 6  # the source's other names, unverified
     TRANSLATION = 7
     RARE_CODE = 8  # airport codes, and ISO codes that people seldom write
-    TRANSLITERATION = 9  # the ASCII folding of a name in another script
+    TRANSLITERATION = 9  # a machine's ASCII for a name in another script
 
 
 class Alias(NamedTuple):

@@ -53,7 +53,7 @@ def build_release(parent: Path, tables: Arrays, encoder: Path, files: Mapping[st
     """`files` are copied in by name. To be served, a release needs among them a ranker fitted to its encoder."""
     vectors = _embed_names(OnnxModel(encoder), tables, progress)
     files = {ENCODER: encoder, **{name: vocabulary.SHIPPED / name for name in vocabulary.FILES}, **files}
-    return write_release(parent, {**tables, **pack_vectors(vectors)}, files)
+    return write_release(parent, {**tables, **pack_vectors(vectors, tables)}, files)
 
 
 def _embed_names(encoder: Model, tables: Arrays, progress: Progress) -> NDArray[np.float16]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from placewise.errors import PlacewiseError
-from placewise.places import Alias, AliasKind
+from placewise.geo import distances_m
+from placewise.places import Alias, AliasKind, PlaceType
 from placewise.tables import read_rows
 from placewise_indexer.records import PlaceRecord
 
@@ -22,6 +23,9 @@ LABELS = {
     "metro": (AliasKind.CURATED, True),
     "part": (AliasKind.PART, True),
 }
+_YIELDING = ("region", "part", "former")
+WELL_KNOWN = 200_000  # people
+CITY_RADIUS_M = 30_000
 
 
 def format_line(place_id: str, name: str, aliases: Iterable[tuple[str, str]]) -> str:
@@ -36,13 +40,28 @@ def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
     """A line is an id, a name for the reader, then cells of `label=alias|alias`. Metros must exist already."""
     by_id = {place.id: place for place in places}
     metro_of = {member: metro for metro in by_id.values() for member in metro.members}
+    by_name = defaultdict(list)
+    for place in by_id.values():
+        others = place.aliases if place.population >= WELL_KNOWN else ()
+        for name in {place.name, *(alias.text for alias in others)}:
+            by_name[name].append(place)
     for place_id, *cells in read_rows(path):
-        if not (place := by_id.get(place_id)):
+        if place_id not in by_id:
             raise PlacewiseError(f"{path}: no place has the id {place_id!r}")
+        place = by_id[place_id]
         for cell in filter(None, cells[1:]):
             label, _, texts = cell.partition("=")
             if label not in LABELS:
                 raise PlacewiseError(f"{path}: {place_id} has the label {label!r}; use one of {', '.join(LABELS)}")
             kind, of_metro = LABELS[label]
             owner = metro_of.get(place, place) if of_metro else place
-            owner.aliases += [Alias(text, kind) for text in texts.split("|")]
+            for text in filter(None, map(str.strip, texts.split("|"))):
+                # A region or former name that a place inside also has means that place: Allston, not Boston.
+                if label not in _YIELDING or not any(_is_inside(other, place) for other in by_name.get(text, ())):
+                    owner.aliases.append(Alias(text, kind))
+
+
+def _is_inside(inner: PlaceRecord, outer: PlaceRecord) -> bool:
+    if inner is not outer and outer.type is PlaceType.CITY and inner.location and outer.location:
+        return bool(distances_m(outer.location, *inner.location) < CITY_RADIUS_M)
+    return inner.population >= WELL_KNOWN and outer in inner.lineage()

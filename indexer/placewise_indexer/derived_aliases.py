@@ -33,8 +33,10 @@ class AliasDeriver:
         if place.type is PlaceType.CITY:
             short += self._before_link(short[0]) if short else ()
         elif place.type in (PlaceType.ADMIN1, PlaceType.ADMIN2):
-            others = (alias.text for alias in place.aliases if alias.kind is AliasKind.ALTERNATE)
-            short += [stem for name in (*short, *names, *others) if (stem := self._without_type_words(name))]
+            names += [alias.text for alias in place.aliases if alias.kind is AliasKind.ALTERNATE]
+            # A "Golden State" is a nickname, not the state of Golden.
+            longer = (name for name in names[1:] if not name.endswith(" State"))
+            short += [stem for name in (*short, *longer) if (stem := self._without_type_words(name))]
         short = [name for name in dict.fromkeys(short) if name != place.name]
         return [
             *(Alias(text, AliasKind.RESPELLED) for name in names for text in self._respell(name)),

@@ -1,7 +1,8 @@
 """Metropolitan areas, derived from the cities' populations, positions and divisions.
 
-A large city that no larger one reaches is a core. Its reach grows with the population around it, each city joins the
-core that reaches it best, and a small division then goes whole to the metro that has most of its people.
+A large city that no larger one reaches is a core. Its reach grows with the population around it, and each city joins
+the core that reaches it best. Metros that have grown together then merge, and a small division goes whole to the
+metro that has most of its people.
 """
 
 from collections import Counter, defaultdict
@@ -12,20 +13,23 @@ from numpy.typing import NDArray
 
 from placewise.geo import Point, distances_m
 from placewise.places import PlaceType
+from placewise_indexer.country_facts import country_facts
 from placewise_indexer.records import PlaceRecord
 
 SMALLEST_CORE = 45_000
 SMALLEST_METRO = 100_000
 URBAN_RADIUS_KM = 30.0  # the people this near count towards a core's reach, since city limits are arbitrary
-REACH_KM = 44.0  # of a core with a million people around it
-REACH_EXPONENT = 0.25
-# A city with at least this share of a larger core's population stays apart, unless it is in the inner part of its reach.
-RIVAL_SHARE = 0.3
-INNER_REACH = 0.8
-WHOLE_DIVISION_KM = 45.0  # a division whose cities spread wider than this is split between metros
-# In crowded countries cities stand closer, and each reaches less far. This many people within 150 km begin to crowd.
-CROWD_RADIUS_KM = 150.0
-CROWDED = 4.0  # times the core's own urban population
+REACH_KM = 45.0  # of a core with a million people around it, in a country built around the car
+REACH_EXPONENT = 0.22
+MOST_URBAN = 12e6  # reach stops growing here: nobody commutes further
+COMPACT = 0.7  # the share of that reach in other countries
+RIVAL_SHARE = 0.5  # a city with this share of a larger core's population is a core too,
+INNER_REACH = 0.75  # unless it lies in the inner part of that core's reach
+MERGE_REACH = 1.3  # a metro joins a larger one when its core is within this many times the larger's reach,
+BORDER_SHARE = 0.3  # and this share of its people
+BORDER_KM = 16.0  # live this near the larger's towns
+SMALLEST_TOWN = 15_000
+WHOLE_DIVISION_KM = 70.0  # a division whose cities spread wider than this is split; a third of it in compact countries
 
 
 def make_metro(members: Sequence[PlaceRecord], name: str = "") -> PlaceRecord:
@@ -51,54 +55,79 @@ def derive_metros(places: Iterable[PlaceRecord]) -> list[PlaceRecord]:
     for place in places:
         if place.type is PlaceType.CITY and place.location:
             by_country[place.region_code].append(place)
-    metros = []
-    for cities in by_country.values():
-        cities.sort(key=lambda city: (-city.population, city.id))
-        groups = defaultdict(list)
-        for city, core in zip(cities, _assign(cities), strict=True):
-            if core >= 0:
-                groups[cities[core]].append(city)
-        metros += [make_metro([core, *(city for city in group if city is not core)]) for core, group in groups.items()]
+    sprawls, metros = country_facts("sprawl"), []
+    for region_code, cities in by_country.items():
+        country = _Country(cities, sprawls.get(region_code, COMPACT))
+        country.grow_cores()
+        country.merge_contiguous()
+        country.keep_divisions_whole()
+        metros += [make_metro(members) for members in country.groups()]
     return [metro for metro in metros if metro.population >= SMALLEST_METRO]
 
 
-def _assign(cities: Sequence[PlaceRecord]) -> NDArray[np.int64]:
-    """For each city of one country, largest first, the index of its core, or -1."""
-    latitudes, longitudes = np.array([city.location for city in cities]).T
-    people = np.array([city.population for city in cities])
-    cores = np.full(len(cities), -1)
-    remoteness = np.ones(len(cities))  # distance to the core, as a share of its reach
-    for at in np.flatnonzero(people >= SMALLEST_CORE):
-        if cores[at] >= 0 and (remoteness[at] < INNER_REACH or people[at] < RIVAL_SHARE * people[cores[at]]):
-            continue
-        near = np.flatnonzero(np.abs(latitudes - latitudes[at]) < CROWD_RADIUS_KM / 111)
-        km = distances_m(Point(latitudes[at], longitudes[at]), latitudes[near], longitudes[near]) / 1000
-        urban = people[near][km < URBAN_RADIUS_KM].sum()
-        crowding = max(1.0, people[near][km < CROWD_RADIUS_KM].sum() / urban / CROWDED)
-        share = km / (REACH_KM * (urban / 1e6 / crowding) ** REACH_EXPONENT)
-        closer = share < remoteness[near]
-        cores[near[closer]], remoteness[near[closer]] = at, share[closer]
-    _keep_divisions_whole(cities, cores, latitudes, longitudes)
-    return cores
+class _Country:
+    """One country's cities, largest first, each with the index of its core or -1."""
 
+    def __init__(self, cities: Iterable[PlaceRecord], sprawl: float) -> None:
+        self.cities = sorted(cities, key=lambda city: (-city.population, city.id))
+        self.sprawl = sprawl
+        self.locations = np.array([city.location for city in self.cities])
+        self.people = np.array([city.population for city in self.cities])
+        self.cores = np.full(len(self.cities), -1)
+        self.reaches_km = np.zeros(len(self.cities))
 
-def _keep_divisions_whole(
-    cities: Sequence[PlaceRecord],
-    cores: NDArray[np.int64],
-    latitudes: NDArray[np.float64],
-    longitudes: NDArray[np.float64],
-) -> None:
-    by_division = defaultdict(list)
-    for at, city in enumerate(cities):
-        if city.parent and city.parent.type is PlaceType.ADMIN2:
-            by_division[city.parent].append(at)
-    for inside in by_division.values():
-        votes = Counter[int]()
-        for at in inside:
-            votes[cores[at]] += cities[at].population
-        if len(votes) > 1:
+    def grow_cores(self) -> None:
+        people, cores, latitudes = self.people, self.cores, self.locations[:, 0]
+        remoteness = np.ones(len(cores))  # distance to the core, as a share of its reach
+        for at in np.flatnonzero(people >= SMALLEST_CORE):
+            if cores[at] >= 0 and (remoteness[at] < INNER_REACH or people[at] < RIVAL_SHARE * people[cores[at]]):
+                continue
+            near = np.flatnonzero(np.abs(latitudes - latitudes[at]) < 1)  # a degree is more than any reach
+            km = self._km(self.locations[at], near)
+            urban = min(people[near][km < URBAN_RADIUS_KM].sum(), MOST_URBAN)
+            self.reaches_km[at] = self.sprawl * REACH_KM * (urban / 1e6) ** REACH_EXPONENT
+            share = km / self.reaches_km[at]
+            closer = share < remoteness[near]
+            cores[near[closer]], remoteness[near[closer]] = at, share[closer]
+
+    def merge_contiguous(self) -> None:
+        """Dallas and Fort Worth have grown together; Washington and Baltimore still have country between them."""
+        people, cores = self.people, self.cores
+        standing = np.zeros(0, np.int64)
+        for core in np.unique(cores[cores >= 0]):
+            own = np.flatnonzero(cores == core)
+            for larger in standing[self._km(self.locations[core], standing) < MERGE_REACH * self.reaches_km[standing]]:
+                towns = np.flatnonzero((cores == larger) & (people >= SMALLEST_TOWN))
+                bordering = [at for at in own if (self._km(self.locations[at], towns) < BORDER_KM).any()]
+                if people[bordering].sum() >= BORDER_SHARE * people[own].sum():
+                    cores[own] = larger
+                    break
+            else:
+                standing = np.append(standing, core)
+
+    def keep_divisions_whole(self) -> None:
+        widest_km = WHOLE_DIVISION_KM / (3 if self.sprawl == COMPACT else 1)
+        by_division = defaultdict(list)
+        for at, city in enumerate(self.cities):
+            if city.parent and city.parent.type is PlaceType.ADMIN2:
+                by_division[city.parent].append(at)
+        for inside in by_division.values():
+            votes = Counter[int]()
+            for at in inside:
+                votes[self.cores[at]] += self.cities[at].population
             winner = votes.most_common(1)[0][0]
-            centre = Point(latitudes[inside].mean(), longitudes[inside].mean())
-            compact = distances_m(centre, latitudes[inside], longitudes[inside]).max() < WHOLE_DIVISION_KM * 1000
-            if compact and all(cores[at] != at or at == winner for at in inside):
-                cores[inside] = winner
+            if len(votes) > 1 and all(self.cores[at] != at or at == winner for at in inside):
+                rows = np.array(inside)
+                if self._km(self.locations[rows].mean(axis=0), rows).max() < widest_km:
+                    self.cores[rows] = winner
+
+    def groups(self) -> Iterable[list[PlaceRecord]]:
+        """Each metro's cities, largest first."""
+        groups = defaultdict(list)
+        for city, core in zip(self.cities, self.cores, strict=True):
+            if core >= 0:
+                groups[core].append(city)
+        return groups.values()
+
+    def _km(self, origin: NDArray[np.float64], cities: NDArray[np.int64]) -> NDArray[np.float64]:
+        return distances_m(Point(*origin), *self.locations[cities].T) / 1000

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,9 @@ from placewise_indexer.records import PlaceRecord
 
 PRINCIPAL_SHARE = 0.45  # of the core's population: St. Paul also names the metro of Minneapolis
 NAMESAKE_SHARE = 0.03  # of a division's population, for a city to be what the shared name usually means
+MAIN_CITY_SHARE = 0.25  # from here a shared alias is enough: "New York" is the city, "Oklahoma" the state
 UNKNOWN_POPULATION = 200
+_NOT_ITS_NAME = (AliasKind.CODE, AliasKind.PART)
 _DIVISIONS = (PlaceType.ADMIN1, PlaceType.ADMIN2)
 
 
@@ -139,16 +142,19 @@ def _traits(
     for inside in filter(None, members):
         principal = [row for row in inside if populations[row] >= PRINCIPAL_SHARE * populations[inside[0]]]
         traits[principal] |= np.uint8(Trait.PRINCIPAL)
-    division_keys = {
-        row: {fold(text) for text, kind in aliases[row] if kind <= AliasKind.ALTERNATE}
-        for row, place in enumerate(places)
-        if place.type in _DIVISIONS
-    }
+
+    @cache
+    def keys_of(row: int) -> set[str]:
+        return {fold(text) for text, kind in aliases[row] if kind < AliasKind.RARE_CODE and kind not in _NOT_ITS_NAME}
+
     for row, place in enumerate(places):
         outer = parents[row]
-        while place.type is PlaceType.CITY and outer in division_keys:
-            if populations[row] >= NAMESAKE_SHARE * populations[outer] and fold(place.name) in division_keys[outer]:
-                traits[outer] |= np.uint8(Trait.NAMED_AFTER_CITY)
+        while place.type is PlaceType.CITY and outer != NONE and places[outer].type in _DIVISIONS:
+            share = populations[row] / max(populations[outer], 1)
+            if share >= NAMESAKE_SHARE:
+                names = keys_of(row) if share >= MAIN_CITY_SHARE else {fold(place.name)}
+                if not names.isdisjoint(keys_of(outer)):
+                    traits[outer] |= np.uint8(Trait.NAMED_AFTER_CITY)
             outer = parents[outer]
     return traits
 

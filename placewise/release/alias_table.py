@@ -11,7 +11,7 @@ KIND_BITS = 4
 KIND_MASK = (1 << KIND_BITS) - 1
 
 # Codes and mechanical respellings add nothing to a search by similarity.
-_NOT_EMBEDDED = (AliasKind.CODE, AliasKind.RARE_CODE, AliasKind.RESPELLED)
+_NOT_EMBEDDED = (AliasKind.CODE, AliasKind.RARE_CODE, AliasKind.RESPELLED, AliasKind.TRANSLITERATION)
 _SHORTEST_EMBEDDED = 4
 
 
