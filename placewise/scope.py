@@ -5,16 +5,19 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from placewise.places import PlaceType
-from placewise.release.place_table import PlaceTable, Ranges
+from placewise.release.place_table import WELL_KNOWN, PlaceTable, Ranges
 
 
 class Scope(NamedTuple):
     ranges: Ranges
     types: frozenset[PlaceType] = frozenset()  # empty allows all
+    well_known: bool = False  # only places of at least WELL_KNOWN prominence
 
     def admits(self, row: int, places: PlaceTable) -> bool:
         at = bisect_right(self.ranges, row, key=lambda bounds: bounds[0]) - 1
-        return at >= 0 and row < self.ranges[at][1] and (not self.types or places.types[row] in self.types)
+        if at < 0 or row >= self.ranges[at][1] or (self.well_known and places.prominences[row] < WELL_KNOWN):
+            return False
+        return not self.types or places.types[row] in self.types
 
     def narrowed(self, containers: Iterable[int], places: PlaceTable) -> "Scope":
         """What is in this scope and also inside any of the containers."""
@@ -25,4 +28,4 @@ class Scope(NamedTuple):
             else:
                 inside.append((start, end))
         overlaps = ((max(start, low), min(end, high)) for start, end in self.ranges for low, high in inside)
-        return Scope([(start, end) for start, end in overlaps if start < end], self.types)
+        return self._replace(ranges=[(start, end) for start, end in overlaps if start < end])

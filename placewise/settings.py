@@ -13,11 +13,11 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("placewise"))
     host: str = "127.0.0.1"
-    port: int = Field(50051, ge=0, le=65535)
-    handler_threads: int = Field(8, ge=1)
+    port: int = Field(default=50051, ge=0, le=65535)
+    handler_threads: int = Field(default=8, ge=1)
     rerank_model: Path | None = None  # a folder from `placewise train reranker`; the shipped model if unset
     rerank_threads: int | None = Field(default=None, ge=1)  # for one call; the cores, up to four, if unset
-    shutdown_grace_s: float = Field(10.0, ge=0)
+    shutdown_grace_s: float = Field(default=10.0, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     llm_key: SecretStr | None = None
     verifier_key: SecretStr | None = None

@@ -10,7 +10,7 @@ from anyascii import anyascii
 FOLDING_VERSION = 1
 
 _PICTURES = regex.compile(r"[\p{So}\p{Extended_Pictographic}\p{Variation_Selector}\p{Me}]+")
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}]+")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Cs}\x80-\x9f\ufffd¼-¾]+")  # with the debris of a wrongly decoded letter
 _NOT_WORD = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _ASCII_PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _HAN = regex.compile(r"\p{Han}")

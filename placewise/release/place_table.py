@@ -17,6 +17,7 @@ from placewise.places import Ancestor, Place, PlaceType
 from placewise.release.columns import Arrays, Index, Lists, Strings
 
 NONE = -1
+WELL_KNOWN = 5.0  # a prominence: 100,000 people, weighted. Releases order their vectors by it
 LONGEST_LANGUAGE_TAG = 64
 Ranges = list[tuple[int, int]]  # of rows: half-open, ascending and disjoint
 

@@ -42,6 +42,7 @@ class NameFeatures(NamedTuple):
     crosses_break: float
     cuts_word: float
     after_not: float
+    after_any_not: float
     after_near: float
     after_and: float
     after_slash: float
@@ -70,6 +71,8 @@ class QualifierFeatures(NamedTuple):
     qualifier_first: float
     qualifier_across_and: float
     qualifier_across_slash: float
+    qualifier_across_words: float  # words that the reading leaves out stand between the name and a qualifier
+    qualifier_across_bracket: float
     repeated: float
 
 
@@ -89,6 +92,7 @@ class LeftoverFeatures(NamedTuple):
     left_modifiers: float
     place_before: float  # the prominence of another place that the phrase names
     place_after: float
+    negated_after: float  # that place follows a word such as "not"
     container_left: float  # a state or country that this place is not in: a contradiction, or a second place
     container_left_after_comma: float
     near_name_left: float  # how closely some left-over words spell a place
@@ -115,6 +119,7 @@ FEATURES = (
 )
 _ONE_HOT = np.eye(len(SOURCES), dtype=np.float32)
 _EXACT = (0.0,) * len(Likeness._fields)
+_NOTHING_LEFT = (0.0,) * (len(LeftoverFeatures._fields) - 4)
 _UNQUALIFIED = QualifierFeatures(*[0.0] * len(QualifierFeatures._fields))
 
 
@@ -191,6 +196,7 @@ def _name_features(phrase: Phrase, reading: Reading) -> NameFeatures:
         phrase.breaks & mask & ~first > 0,
         (gaps[Gap.GLUED] | gaps[Gap.HYPHEN]) & (first | 1 << end) > 0,
         roles[Role.NOT] & before > 0,
+        roles[Role.NOT] & first - 1 & ~reading.used > 0,
         roles[Role.NEAR] & before > 0,
         roles[Role.AND] & before | gaps[Gap.AND] & first > 0,
         gaps[Gap.SLASH] & first > 0,
@@ -220,7 +226,12 @@ def _qualifier_features(phrase: Phrase, reading: Reading, places: PlaceTable) ->
     between = (1 << used.bit_length()) - ((used & -used) << 1)  # the gaps from the first word used to the last
     return QualifierFeatures(
         min(len(reading.qualifiers), _MANY),
-        *levels[1:],
+        levels[PlaceType.CONTINENT],
+        levels[PlaceType.COUNTRY],
+        levels[PlaceType.ADMIN1],
+        levels[PlaceType.ADMIN2],
+        levels[PlaceType.METRO],
+        levels[PlaceType.CITY],
         kinds >> AliasKind.CODE & 1,
         kinds >> AliasKind.RARE_CODE & 1,
         kinds & (1 << AliasKind.ALTERNATE | 1 << AliasKind.TRANSLATION | 1 << AliasKind.TRANSLITERATION) > 0,
@@ -230,6 +241,8 @@ def _qualifier_features(phrase: Phrase, reading: Reading, places: PlaceTable) ->
         used & (1 << reading.name.start) - 1 > 0,
         (phrase.gaps[Gap.AND] | phrase.roles[Role.AND] & ~used) & between > 0,
         phrase.gaps[Gap.SLASH] & between > 0,
+        min((between & ~used).bit_count(), _MANY),
+        phrase.gaps[Gap.BRACKET] & between > 0,
         reading.repeats > 0,
     )
 
@@ -239,7 +252,7 @@ def _leftover_features(
 ) -> LeftoverFeatures:
     name, roles, left = reading.name, phrase.roles, phrase.all & ~reading.used
     if not left:
-        return LeftoverFeatures(1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, phrase.looks_like_code, searched)
+        return LeftoverFeatures._make((1, 1, *_NOTHING_LEFT, phrase.looks_like_code, searched))
     before = after = container = after_comma = near_name = 0.0
     content = left & ~phrase.vocabulary & ~phrase.numeric
     unknown = content & ~phrase.common
@@ -275,6 +288,7 @@ def _leftover_features(
         min((left & phrase.vocabulary).bit_count(), _MANY),
         before,
         after,
+        after > 0 and (left & roles[Role.NOT]) >> name.end > 0,
         container,
         after_comma,
         near_name,

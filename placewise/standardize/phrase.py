@@ -32,7 +32,7 @@ class Gap(IntEnum):
 
 @lru_cache(maxsize=1024)
 def _classify(gap: str) -> Gap:
-    if gap in ("", "'", "’", "`"):
+    if gap in ("'", "’", "`") or not gap.strip("?#"):  # those two stand in for letters that an encoding lost
         return Gap.GLUED
     if gap in ("-", "‐", "–"):
         return Gap.HYPHEN
@@ -96,6 +96,15 @@ class Phrase:
         glued = self.gaps[Gap.GLUED]
         return "".join(("" if glued >> at & 1 else " ") + self.words[at] for at in range(start, end)).lstrip()
 
+    def _is_code(self, start: int, end: int) -> bool:
+        """OR, IN and LA are codes, not words, when they stand alone or are the only capitals."""
+        alone = self.breaks >> start & self.breaks >> end & 1
+        return (
+            end - start == 1
+            and self.spelt[start].isascii()
+            and bool(alone or (self.has_case and self.upper >> start & 1))
+        )
+
     def _find_terms(self, vocabulary: Vocabulary) -> None:
         """Left to right, longest first: "north of" is not "north"."""
         roles, commas, start = vocabulary.roles, self.gaps[Gap.COMMA], 0
@@ -105,7 +114,7 @@ class Phrase:
                 if last > start and commas >> last & 1:
                     break
                 key += self.spelt[last]
-                if key in roles:
+                if key in roles and not (len(key) == 2 and self._is_code(start, last + 1)):
                     found = last + 1, roles[key]
             if found:
                 mask = span_mask(start, found[0])

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from placewise.places import AliasKind, PlaceType
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
-from placewise.release.place_table import PlaceTable
+from placewise.release.place_table import WELL_KNOWN, PlaceTable
 from placewise.standardize.mentions import SIMILAR, Mention
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.vocabulary import Role
 
-WELL_KNOWN = 5.0  # a prominence: 100,000 people, weighted
 CLOSE_QUALIFIER = 0.7  # the least edit similarity of a misspelt qualifier
 
 

@@ -1,6 +1,7 @@
 """Dense retrieval: choosing the spans of a phrase that may be misspelt names, and finding what they are near."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -20,12 +21,23 @@ from placewise.vectors import Hit
 
 DOUBT = 0.03
 # Bounds on the work for one phrase.
-MOST_SPANS = 4
+MOST_SPANS = 5
 LONGEST_SPAN = 8  # words
 SHORTEST_KEY = 4
 HITS = 24
 KEPT = 10
-CLOSE = 0.8  # an edit similarity past which other spans over the same words, or a wider scope, are not worth a scan
+CLOSE = 0.8  # an edit similarity past which a wider scope is not worth a scan
+
+
+@dataclass(slots=True)
+class _Span:
+    start: int
+    end: int
+    mask: int
+    key: str
+    around: list[int]  # the containers that the rest of the phrase names
+    vector: NDArray[np.float32] | None = None
+    hits: dict[int, tuple[float, Hit]] = field(default_factory=dict)  # by place, with their edit similarity
 
 
 def needs_encoder(phrase: Phrase, exact: Sequence[Mention], none: float) -> bool:
@@ -53,31 +65,38 @@ def unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
 
 
 def similar_mentions(phrase: Phrase, exact: Sequence[Mention], snapshot: Snapshot, scope: Scope) -> list[Mention]:
-    containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, snapshot.places))}
-    found: list[Mention] = []
-    settled = 0
-    for start, end in _spans(phrase, exact, containers)[:MOST_SPANS]:
+    """Search inside the phrase's own qualifiers, then among well-known places, then everywhere.
+
+    A close name ends the widening for the words that it covers.
+    """
+    places = snapshot.places
+    containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, places))}
+    spans = []
+    for start, end in _spans(phrase, exact, containers):
         mask = span_mask(start, end)
-        if mask & settled:
-            continue
-        key = "".join(phrase.keys[start:end])
-        query = _embed_span(phrase, start, end, snapshot)
-        around = _smallest([rows for mention, rows in containers.items() if not mention.mask & mask], snapshot.places)
-        hits: dict[int, tuple[float, Hit]] = {}
-        for within in (scope.narrowed(around, snapshot.places), scope) if around else (scope,):
-            for hit in snapshot.vectors.search(query, within, HITS):
-                hits[hit.place] = OSA.normalized_similarity(key, hit.key), hit
-            if any(similarity >= CLOSE for similarity, _ in hits.values()):
-                settled |= mask
-                break
-        if hits:
-            found.append(_mention(start, end, key, list(hits.values()), around, snapshot.places))
-    return found
+        around = _smallest([rows for mention, rows in containers.items() if not mention.mask & mask], places)
+        spans.append(_Span(start, end, mask, "".join(phrase.keys[start:end]), around))
+    settled = 0
+
+    def search(span: _Span, within: Scope) -> bool:
+        if span.vector is None:
+            span.vector = _embed_span(phrase, span.start, span.end, snapshot)
+        for hit in snapshot.vectors.search(span.vector, within, HITS):
+            span.hits[hit.place] = OSA.normalized_similarity(span.key, hit.key), hit
+        return any(similarity >= CLOSE for similarity, _ in span.hits.values())
+
+    for span in spans:
+        if span.around and search(span, scope.narrowed(span.around, places)):
+            settled |= span.mask
+    for wider in (scope._replace(well_known=True), scope):
+        for span in spans:
+            if not span.mask & settled and search(span, wider):
+                settled |= span.mask
+    return [_mention(span, places) for span in spans if span.hits]
 
 
-def _mention(
-    start: int, end: int, key: str, hits: list[tuple[float, Hit]], around: Sequence[int], places: PlaceTable
-) -> Mention:
+def _mention(span: _Span, places: PlaceTable) -> Mention:
+    key, around, hits = span.key, span.around, list(span.hits.values())
     hits.sort(key=lambda pair: -pair[0] - pair[1].score)
     inside = [pair for pair in hits[KEPT:] if any(places.contains(outer, pair[1].place) for outer in around)]
     best_similarity, best_cosine = max(pair[0] for pair in hits), max(pair[1].score for pair in hits)
@@ -97,7 +116,7 @@ def _mention(
             canonical_similarity=OSA.normalized_similarity(key, fold(places.names[hit.place])),
         )
         nearest[hit.place] = hit.key, likeness
-    return Mention(start, end, span_mask(start, end), [row << KIND_BITS | SIMILAR for row in nearest], nearest=nearest)
+    return Mention(span.start, span.end, span.mask, [row << KIND_BITS | SIMILAR for row in nearest], nearest=nearest)
 
 
 def _containers(mention: Mention, phrase: Phrase, places: PlaceTable) -> list[int]:
@@ -117,7 +136,7 @@ def _smallest(groups: list[list[int]], places: PlaceTable) -> list[int]:
 
 
 def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, list[int]]) -> list[tuple[int, int]]:
-    """Each stretch between separators, with and without the qualifiers and modifiers at its ends. Likeliest first."""
+    """Each stretch between separators, with and without the qualifiers and modifiers at its ends. Longest first."""
     unknown = unknown_words(phrase, exact)
     numbers = [(at, at + 1) for at in range(phrase.count) if phrase.numeric >> at & 1]
     qualifiers = [(mention.start, mention.end) for mention in containers]
@@ -144,7 +163,8 @@ def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, l
         if span_mask(*span) & ~modifiers and sum(map(len, phrase.keys[slice(*span)])) >= SHORTEST_KEY
         if span not in qualifiers or not _is_qualifier(span, phrase)
     ]
-    return sorted(spans, key=lambda span: (not span_mask(*span) & unknown, ranks[span], span[1] - span[0], span))
+    spans.sort(key=lambda span: (not span_mask(*span) & unknown, ranks[span], span[0] - span[1], span))
+    return spans[:MOST_SPANS]
 
 
 def _is_qualifier(span: tuple[int, int], phrase: Phrase) -> bool:

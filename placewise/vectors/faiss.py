@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 import faiss
 import numpy as np
@@ -11,20 +12,28 @@ from numpy.typing import NDArray
 from placewise.encoder import DIMENSIONS
 from placewise.places import PlaceType
 from placewise.release.columns import Arrays, Strings
-from placewise.release.place_table import PlaceTable
+from placewise.release.place_table import WELL_KNOWN, PlaceTable
 from placewise.scope import Scope
 from placewise.vectors import Hit
 
 _NAMES_PER_PLACE = 4  # how many more names than places the first scan keeps
 
 
-def pack_vectors(vectors: NDArray[np.float16]) -> Arrays:
+def pack_vectors(vectors: NDArray[np.float16], tables: Arrays) -> Arrays:
+    """The codes come in two tiers, the well-known places' first, so that a scan of those alone reads one run."""
+    counts, known = np.diff(tables["vector.starts"]), tables["place.prominence"] >= WELL_KNOWN
+    ids = np.argsort(~known.repeat(counts), kind="stable")
     low, high = vectors.min(axis=0).astype(np.float32), vectors.max(axis=0).astype(np.float32)
     bounds = np.concatenate([low, high - low])
     quantizer = _quantizer(bounds)
-    chunks = np.split(vectors, range(65_536, len(vectors), 65_536))
-    codes = np.concatenate([quantizer.compute_codes(chunk.astype(np.float32)) for chunk in chunks])
-    return {"vector.float": vectors, "vector.code": codes, "vector.bounds": bounds}
+    chunks = np.split(ids, range(65_536, len(ids), 65_536))
+    return {
+        "vector.float": vectors,
+        "vector.bounds": bounds,
+        "vector.code": np.concatenate([quantizer.compute_codes(vectors[chunk].astype(np.float32)) for chunk in chunks]),
+        "vector.code_ids": ids,
+        "vector.code_starts": np.cumsum([0, *(counts * known), *(counts * ~known)]),  # for each tier, each place
+    }
 
 
 class FaissStore:
@@ -33,10 +42,10 @@ class FaissStore:
     def __init__(self, arrays: Arrays, places: PlaceTable) -> None:
         self._places = places
         self._keys = Strings(arrays, "vector.key")
-        self._starts = arrays["vector.starts"].data
+        self._starts = arrays["vector.code_starts"].data
         self._floats, self._codes = arrays["vector.float"], arrays["vector.code"]
         self._quantizer = _quantizer(arrays["vector.bounds"])
-        self._ids = np.arange(len(self._codes))
+        self._ids = arrays["vector.code_ids"]
         self._owners = np.repeat(np.arange(len(places), dtype=np.int32), np.diff(arrays["vector.starts"]))
         self._of_types = lru_cache(maxsize=None)(self._type_bitmap)  # there are only 63 sets of types
         self._replaced: dict[int, tuple[Sequence[str], NDArray[np.float32]]] = {}
@@ -57,7 +66,7 @@ class FaissStore:
         for place, (keys, vectors) in self._replaced.items():
             if keys and scope.admits(place, self._places):
                 scores = vectors @ query
-                hits.append(Hit(place, keys[scores.argmax()], float(scores.max())))
+                hits.append(Hit(place, keys[int(scores.argmax())], float(scores.max())))
         return sorted(hits, key=lambda hit: -hit.score)[:count] if self._replaced else hits
 
     def _scan(self, query: NDArray[np.float32], scope: Scope, depth: int) -> NDArray[np.int64]:
@@ -68,8 +77,9 @@ class FaissStore:
         heap = faiss.swig_ptr(scores), faiss.swig_ptr(ids), depth
         scanner.set_query(faiss.swig_ptr(query))
         scanner.set_list(0, 0.0)
-        for low, high in scope.ranges:
-            start, end = self._starts[low], self._starts[high]
+        tiers = (0,) if scope.well_known else (0, len(self._places))
+        for tier, (low, high) in product(tiers, scope.ranges):
+            start, end = self._starts[tier + low], self._starts[tier + high]
             if start < end:
                 codes, row_ids = faiss.swig_ptr(self._codes[start:end]), faiss.swig_ptr(self._ids[start:end])
                 scanner.scan_codes(end - start, codes, row_ids, *heap)

@@ -46,5 +46,6 @@ def _edit(word: str, random: Random) -> str:
         at = random.choice(vowels)
         return word[:at] + random.choice(_VOWELS) + word[at + 1 :]
     if draw < 0.93 and (swaps := [swap for swap in _SWAPS if swap[0] in word]):
-        return word.replace(*random.choice(swaps), 1)
+        written, other = random.choice(swaps)
+        return word.replace(written, other, 1)
     return head + random.choice(_LETTERS) + tail

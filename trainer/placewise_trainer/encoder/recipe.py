@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class EncoderRecipe:
-    steps: int = 9000
+    steps: int = 15_000
     batch_size: int = 4096
     learning_rate: float = 3e-3
     temperature: float = 0.05

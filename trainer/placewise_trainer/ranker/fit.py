@@ -50,8 +50,8 @@ def fit(
     linears = [nn.Linear(*pair) for pair in pairwise([features.shape[1], *hidden, 2])]
     network = nn.Sequential(*[part for linear in linears for part in (linear, nn.ReLU())][:-1])
     bias_weights = nn.Parameter(torch.ones(len(BIAS_FEATURES)))
-    groups = [{"params": network.parameters(), "weight_decay": 0.03 if hidden else 0}, {"params": [bias_weights]}]
-    optimizer = torch.optim.AdamW(groups, learning_rate, weight_decay=0, fused=True)
+    optimizer = torch.optim.AdamW(network.parameters(), learning_rate, weight_decay=0.03 if hidden else 0, fused=True)
+    optimizer.add_param_group({"params": [bias_weights], "weight_decay": 0})
     batches = [batch for _ in range(epochs) for batch in torch.randperm(len(lists)).split(_BATCH)]
     for step, batch in enumerate(batches):
         for group in optimizer.param_groups:
@@ -67,7 +67,7 @@ def fit(
         advance(1 / len(batches))
 
     with torch.no_grad():
-        linears[0].weight /= scale
-        linears[0].bias -= linears[0].weight @ mean
+        linears[0].weight.div_(scale)
+        linears[0].bias.sub_(linears[0].weight @ mean)
     layers = [(linear.weight.detach().T.numpy(), linear.bias.detach().numpy()) for linear in linears]
     return layers, bias_weights.detach().numpy()

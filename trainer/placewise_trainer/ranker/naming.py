@@ -23,13 +23,14 @@ T = TypeVar("T")
 # Against 1 for the canonical name, when the place has an alias of the kind.
 NAME_KINDS = {
     AliasKind.CODE: 0.12,
-    AliasKind.CURATED: 0.25,
+    AliasKind.CURATED: 0.3,
     AliasKind.RESPELLED: 0.12,
     AliasKind.SHORT: 0.3,
     AliasKind.PART: 0.12,
     AliasKind.ALTERNATE: 0.14,
-    AliasKind.TRANSLATION: 0.1,
+    AliasKind.TRANSLATION: 0.2,
     AliasKind.RARE_CODE: 0.004,
+    AliasKind.TRANSLITERATION: 0.003,
 }
 QUALIFIER_KINDS = {kind: share / 2 for kind, share in NAME_KINDS.items()} | {AliasKind.RARE_CODE: 0.01}
 SEPARATORS = {", ": 60, " ": 18, "/": 8, " / ": 3, ",": 4, " - ": 3, "-": 1, " | ": 1, ". ": 0.5, " (": 1.5, "; ": 0.3}
@@ -43,6 +44,7 @@ class Namer:
     def __init__(self, places: PlaceTable, aliases: AliasTable, vocabulary: Vocabulary, random: Random) -> None:
         self.random = random
         self._places, self._aliases, self._vocabulary = places, aliases, vocabulary
+        self._letters: dict[tuple[Script, str], dict[str, None]] = {}  # those met so far, by sound
         self._by_kind: dict[int, dict[AliasKind, list[Alias]]] = {}
 
     def pick(self, shares: Mapping[T, float]) -> T:
@@ -84,6 +86,8 @@ class Namer:
         text = alias.text
         if script_of(text) is Script.LATIN and alias.kind not in (AliasKind.CODE, AliasKind.RARE_CODE):
             text = self._loosely(text, qualified)
+        elif script_of(text) is not Script.LATIN and random.random() < 0.2:
+            text = self._in_other_letters(text)
         if PlaceType.ADMIN1 <= places.types[row] <= PlaceType.ADMIN2 and not self._has_type_word(text):
             # Without such a word, a name that a division shares with its main city means the city.
             if places.traits[row] & Trait.NAMED_AFTER_CITY or (alias.kind != AliasKind.CODE and random.random() < 0.12):
@@ -123,6 +127,17 @@ class Namer:
         elif draw > 0.98:
             text = "".join(words)
         return anyascii(text) if random.random() < 0.5 else text
+
+    def _in_other_letters(self, text: str) -> str:
+        """Foreign names have several transcriptions: swap a letter for one that sounds the same, or nearly."""
+        at = self.random.randrange(len(text))
+        sound, script = fold(text[at]), script_of(text[at])
+        for letter in text:
+            self._letters.setdefault((script_of(letter), fold(letter)), {})[letter] = None
+            self._letters.setdefault((script_of(letter), fold(letter)[:1]), {})[letter] = None
+        alike = self._letters[script, sound if self.random.random() < 0.5 else sound[:1]]
+        other = "" if len(text) > 3 and self.random.random() < 0.2 else self.random.choice(list(alike))
+        return text[:at] + other + text[at + 1 :]
 
     def _alias(self, row: int, shares: Mapping[AliasKind, float]) -> Alias:
         kinds = self._kinds(row)

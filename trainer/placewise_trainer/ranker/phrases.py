@@ -33,6 +33,7 @@ LEVELS = {
 # A place is drawn in proportion to its weighted population to this power. People qualify the places that others
 # would not know, so bare names lean to the large ones.
 BARE, QUALIFIED = 1.0, 0.6
+CASES: dict[Callable[[str], str], float] = {str: 58, str.lower: 35, str.upper: 2, str.title: 5}
 JOINERS = {
     "/": 5,
     " / ": 4,
@@ -86,7 +87,7 @@ class PhraseGenerator:
 
     def example(self) -> Example:
         text, answers = self._namer.pick(self._kinds)()
-        case = self._namer.pick({str: 58, str.lower: 35, str.upper: 2, str.title: 5})
+        case = self._namer.pick(CASES)
         return Example(case(text), answers)
 
     def bias(self, example: Example) -> Bias | None:
@@ -152,11 +153,13 @@ class PhraseGenerator:
     def _container(self) -> tuple[int, list[str]]:
         kind = self._namer.pick({PlaceType.ADMIN1: 50, PlaceType.COUNTRY: 35, PlaceType.CITY: 15})
         row, pattern = self._place_and_pattern(kind, BARE)
+        if self._places.traits[row] & Trait.NAMED_AFTER_CITY:  # its bare name means the city
+            return self._container()
         return row, [self._namer.qualifier(row), *self._namer.qualifiers(row, pattern)]
 
     def _vague(self) -> Example:
         row, parts = self._container()
-        word = self._namer.term(self._namer.pick({Role.PART: 85, Role.NOWHERE: 15})).title()
+        word = self._namer.term(self._namer.pick({Role.PART: 92, Role.NOWHERE: 8})).title()
         word = (
             self._random.choice(["NE", "NW", "SE", "SW", "N", "S", "E", "W"]) if self._random.random() < 0.08 else word
         )
@@ -189,7 +192,7 @@ class PhraseGenerator:
         kind = namer.pick({PlaceType.CITY: 70, PlaceType.ADMIN1: 18, PlaceType.COUNTRY: 12})
         count = namer.pick({2: 82, 3: 15, 4: 3})
         joiner = namer.pick(JOINERS) if random.random() < 0.93 else f" {namer.term(Role.AND)} "
-        if random.random() < 0.4:
+        if random.random() < 0.55:
             examples = [self._plain(kind if random.random() < 0.85 else None, BARE) for _ in range(count)]
             return Example(joiner.join(text for text, _ in examples), tuple(row for _, (row,) in examples))
         rows = [self._draw(kind, BARE)]
@@ -222,7 +225,11 @@ class PhraseGenerator:
     def _nowhere(self) -> str:
         text = self._random.choice(self._vocabulary.terms[Role.NOWHERE])
         template = self._random.choice(self._templates)
-        if self._random.random() < 0.3 and "{other}" not in template:
+        if self._random.random() < 0.25:
+            text += self._random.choice([" ", ", ", "", "land", "ville"]) + self._random.choice(
+                ["", self._ordinary_words()]
+            )
+        elif self._random.random() < 0.3 and "{other}" not in template:
             text = template.replace("{place}", text)
         return text.capitalize()
 
