@@ -1,6 +1,7 @@
 """Judged lists, and the batches that training reads."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -83,4 +84,8 @@ def in_epochs(lists: Sequence[JudgedList], recipe: RerankerRecipe) -> tuple[List
     """The lists, reshuffled each epoch, and the number of steps that takes."""
     random = Random(recipe.seed)
     order = [judged for _ in range(recipe.epochs) for judged in random.sample(lists, len(lists))]
-    return (lambda number: order[number % len(order)]), -(-len(order) // recipe.batch_lists)
+    return partial(_cycling, order), -(-len(order) // recipe.batch_lists)
+
+
+def _cycling(lists: Sequence[JudgedList], number: int) -> JudgedList:
+    return lists[number % len(lists)]

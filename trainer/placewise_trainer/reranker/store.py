@@ -35,8 +35,10 @@ class Graph(NamedTuple):
 
 
 def check_unused(folder: Path) -> None:
+    """Called before training too, so that a bad path does not cost a run."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise PlacewiseError(f"{folder} already exists and is not an empty folder: choose another")
+    folder.parent.mkdir(parents=True, exist_ok=True)
 
 
 def save(
@@ -44,7 +46,6 @@ def save(
 ) -> float:
     """The folder appears whole or not at all. Returns the largest difference between its graphs and the network."""
     check_unused(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
     backbone = network.eval().encoder.backbone
     backbone.set_attn_implementation("eager")  # exports to the fewest operators
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:

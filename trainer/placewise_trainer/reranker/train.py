@@ -82,11 +82,13 @@ def _loss(network: H2CE, batch: Batch, tokenizer: ListTokenizer, recipe: Reranke
         predicted = head(representation, features[pairs], margins[: len(representation)])
         return pairwise_loss(predicted, targets[pairs][:, 0], targets[pairs][:, 1], filled[pairs].all(dim=1))
 
+    loss += stage_two(network.latent_pair, latents[lists, slots].detach())
     numbered = zip(lists[:, 0].tolist(), slots.tolist(), strict=True)
     joint_rows = [batch.joint[number].row(*pair) for number, pair in numbered if number < len(batch.joint)]
-    joint = _encode(network, encoder_inputs(tokenizer, joint_rows), device, recipe)
-    loss += stage_two(network.latent_pair, latents[lists, slots].detach())
-    return loss + JOINT_WEIGHT * stage_two(network.joint_pair, joint)
+    if joint_rows:
+        joint = _encode(network, encoder_inputs(tokenizer, joint_rows), device, recipe)
+        loss += JOINT_WEIGHT * stage_two(network.joint_pair, joint)
+    return loss
 
 
 def _encode(network: H2CE, inputs: dict[str, Tensor], device: str, recipe: RerankerRecipe) -> Tensor:
