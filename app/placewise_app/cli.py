@@ -1,11 +1,12 @@
 """The `placewise` command."""
 
+import os
 import sys
 
 import typer
 
 from placewise.errors import PlacewiseError
-from placewise_app.commands import index, rerank, serve, standardize, train
+from placewise_app.commands import evaluate, index, rerank, serve, standardize, train
 
 app = typer.Typer(
     help="The geographic part of search: location phrases to place ids, and local-search reranking.",
@@ -29,13 +30,16 @@ train_app.command("ranker")(train.ranker)
 train_app.command("aliases")(train.aliases)
 train_app.command("reranker")(rerank.train)
 train_app.command("catalogue")(rerank.catalogue)
-eval_app.command("standardize")(standardize.evaluate)
+eval_app.command("standardize")(evaluate.standardize)
+eval_app.command("metros")(evaluate.metros)
 eval_app.command("rerank")(rerank.evaluate)
 
 _TRAIN_EXTRA = {"torch", "transformers", "safetensors", "sentence_transformers", "xgboost"}
 
 
 def main() -> None:
+    # Our numpy products are tiny; waking a pool of threads for them costs far more than it saves.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="placewise")
     except (PlacewiseError, OSError) as error:

@@ -1,25 +1,15 @@
-"""Standardize's answers and scores, for a terminal or as JSON."""
+"""Standardize's answers, for a terminal or as JSON."""
 
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
+from placewise.terminal import VISIBLE, plain_console
 from placewise.v1 import place_pb2
 from placewise.v1 import place_service_pb2 as pb
 from placewise_app.commands.options import message_dict
-
-VISIBLE = dict.fromkeys([*range(32), *range(127, 160)], " ")  # control characters would drive the terminal
-
-
-def plain_console() -> Console:
-    """Users' text is never markup. Into a pipe, lines are not wrapped."""
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 1000
-    return console
 
 
 def response_dict(response: pb.StandardizeResponse) -> dict[str, Any]:
@@ -66,27 +56,3 @@ def _reading(explanation: pb.Explanation) -> str:
     parts = {"in": explanation.qualifiers, "with": explanation.modifiers, "ignoring": explanation.unexplained}
     others = (f"{label} {', '.join(words)}" for label, words in parts.items() if words)
     return "; ".join([f"{explanation.name} ({source})", *others])
-
-
-def print_scores(report: dict[str, Any]) -> None:
-    console = plain_console()
-    table = Table("file and slice", *(name.replace("_", "\n") for name in report["all"]), box=box.SIMPLE_HEAD)
-
-    def add(label: str, figures: dict[str, float | None]) -> None:
-        cells = (
-            "" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-            for value in figures.values()
-        )
-        table.add_row(label.translate(VISIBLE), *cells)
-
-    for name, scores in report["files"].items():
-        add(Path(name).stem, scores["all"])
-        for label, figures in scores["slices"].items() if len(scores["slices"]) > 1 else ():
-            add(f"  {label}", figures)
-    if len(report["files"]) > 1:
-        add("all", report["all"])
-    console.print(table)
-    for failure in report.get("failures", ()):
-        console.print(
-            f"{failure['query']!r}: got {failure['got'] or 'no match'}, not {' '.join(failure['accept']) or 'no match'}"
-        )

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from rich import box
 from rich.table import Table
 
+from placewise.terminal import VISIBLE, plain_console
 from placewise.v1 import rerank_service_pb2 as pb
-from placewise_app.rendering import VISIBLE, plain_console
 
 if TYPE_CHECKING:
     from placewise_trainer.evaluation.rerank import Measurement

@@ -2,8 +2,9 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from placewise.errors import PlacewiseError
 from placewise.places import PlaceType
@@ -13,26 +14,34 @@ from placewise_indexer.records import PlaceRecord
 
 COLUMNS = ("metro", "place_id")
 
+Found = TypeVar("Found")
 
-def read_delineation(path: Path, records: Sequence[PlaceRecord]) -> list[PlaceRecord]:
-    """A division stands for all its cities. A metro's largest city is its core, which gives it its id."""
-    by_id = {record.id: record for record in records}
-    listed: dict[PlaceRecord, str] = {}
+
+def read_listing(path: Path, find: Callable[[str], Found | None]) -> dict[Found, str]:
+    """The metro of each listed place. A bare number is a GeoNames id."""
+    listed: dict[Found, str] = {}
     names: dict[str, str] = {}
     for line, name, place_id in _rows(path):
-        place = by_id.get(place_id.lower()) or by_id.get(f"geonames:{place_id}")
-        if not name or not place:
+        if (place := find(place_id.lower())) is None:
+            place = find(f"geonames:{place_id}")
+        if not name or place is None:
             problem = f"no place has the id {place_id!r}" if name else "the metro's name is empty"
             raise PlacewiseError(f"{path}, line {line}: {problem}")
         name = names.setdefault(name.casefold(), name)
         if listed.setdefault(place, name) != name:
             raise PlacewiseError(f"{path}, line {line}: {place_id} is already in {listed[place]!r}")
+    if not listed:
+        raise PlacewiseError(f"{path} lists no metro")
+    return listed
+
+
+def read_delineation(path: Path, records: Sequence[PlaceRecord]) -> list[PlaceRecord]:
+    """A division stands for all its cities. A metro's largest city is its core, which gives it its id."""
+    listed = read_listing(path, {record.id: record for record in records}.get)
     members = defaultdict(list)
     for city in sorted(records, key=lambda record: (-record.population, record.id)):
         if city.type is PlaceType.CITY and (holders := [place for place in (city, *city.lineage()) if place in listed]):
             members[listed[holders[0]]].append(city)
-    if not listed:
-        raise PlacewiseError(f"{path} lists no metro")
     return [make_metro(cities, name) for name, cities in members.items()]
 
 

@@ -12,11 +12,22 @@ if TYPE_CHECKING:
     from google.protobuf.message import Message
 
     from placewise.settings import Settings
+    from placewise_trainer.evaluation.report import Report
 
 Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Ask this server; by default, work in process.")]
 HomeFolder = Annotated[Path | None, typer.Option("--home", help="Where releases live.", show_default="$PLACEWISE_HOME")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 RecipeFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A TOML file of settings.")]
+
+
+def _page(path: Path | None) -> Path | None:
+    """`--html a.jsonl b.jsonl` must not overwrite the first input."""
+    if path and path.suffix.lower() not in (".html", ".htm"):
+        raise typer.BadParameter("name the page to write, such as report.html")
+    return path
+
+
+HtmlFile = Annotated[Path | None, typer.Option(dir_okay=False, callback=_page, help="Write a report to this page too.")]
 
 
 def load_settings(**flags: object) -> "Settings":
@@ -42,6 +53,15 @@ def print_json(value: object) -> None:
 
     sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
     sys.stdout.buffer.flush()
+
+
+def show_report(report: "Report", as_json: bool, html: Path | None) -> None:
+    if as_json:
+        print_json(report.data)
+    else:
+        report.print()
+    if html:
+        report.write_html(html)
 
 
 def message_dict(message: "Message") -> dict[str, object]:

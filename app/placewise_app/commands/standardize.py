@@ -1,4 +1,4 @@
-"""`placewise standardize` and `placewise eval standardize`."""
+"""`placewise standardize`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -101,27 +101,3 @@ def _answerer(server: str | None, home: Path | None, stack: ExitStack) -> "Answe
 
     service = PlaceService(open_standardizer(load_settings(home=home)))
     return lambda requests: map(service.standardize_item, requests)
-
-
-def evaluate(
-    files: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="JSON Lines: query, accept, slice.")],
-    mode: Annotated[str, typer.Option(help="hybrid, lexical or dense.")] = "hybrid",
-    failures: Annotated[bool, typer.Option("--failures", help="List the wrong answers too.")] = False,
-    as_json: Json = False,
-    home: HomeFolder = None,
-) -> None:
-    """Score Standardize on labelled phrases, by file and slice."""
-    from placewise.standardize.query import Mode, Query
-    from placewise_app.embedded import open_standardizer
-    from placewise_app.rendering import print_scores
-    from placewise_trainer.evaluation.standardize import read_cases, report, score_cases
-
-    if mode.upper() not in Mode.__members__:
-        raise typer.BadParameter("--mode takes hybrid, lexical or dense")
-    cases = {str(path): read_cases(path) for path in files}
-    standardizer = open_standardizer(load_settings(home=home))
-    outcomes = {
-        name: score_cases(own, lambda phrase: standardizer.standardize(Query(phrase, mode=Mode[mode.upper()])))
-        for name, own in cases.items()
-    }
-    (print_json if as_json else print_scores)(report(outcomes, failures))

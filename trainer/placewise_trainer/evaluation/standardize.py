@@ -11,6 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from placewise.errors import PlacewiseError
 from placewise.standardize.query import Answer, Status
+from placewise_trainer.evaluation.plots import Bars, Lines
+from placewise_trainer.evaluation.report import Report, Table
 
 CALIBRATION_BINS = 10
 
@@ -36,6 +38,18 @@ class Outcome(NamedTuple):
         matches = self.answer.matches
         return self.case.accepts(matches[0].place.id) if matches else not self.case.accept
 
+    @property
+    def confidence(self) -> float:
+        return self.answer.matches[0].confidence if self.answer.matches else 0.0
+
+    @property
+    def got(self) -> str:
+        return "".join(f"{match.place.id} ({match.place.display_name})" for match in self.answer.matches[:1])
+
+    @property
+    def expected(self) -> str:
+        return " ".join(self.case.accept) or "no match"
+
 
 def read_cases(path: Path) -> list[Case]:
     """JSON Lines of {"query", "accept", and optionally "slice"}."""
@@ -60,16 +74,14 @@ def score_cases(cases: Iterable[Case], standardize: Callable[[str], Answer]) -> 
 
 def expected_calibration_error(predictions: Sequence[tuple[float, bool]]) -> float:
     """The mean gap between confidence and accuracy, over equal-width bins weighted by their size."""
-    gaps = defaultdict[int, float](float)
-    for confidence, right in predictions:
-        gaps[min(int(confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)] += confidence - right
-    return sum(map(abs, gaps.values())) / len(predictions)
+    gaps = (sum(confidence - right for confidence, right in own) for own in _binned(predictions))
+    return sum(map(abs, gaps)) / len(predictions)
 
 
 def summarize(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
     """A figure is None when no case bears on it."""
     real = [each for each in outcomes if each.case.accept]
-    predictions = [(each.answer.matches[0].confidence, each.right) for each in outcomes if each.answer.matches]
+    predictions = [(each.confidence, each.right) for each in outcomes if each.answer.matches]
     return {
         "cases": len(outcomes),
         "top_1": _mean([each.right for each in outcomes]),
@@ -88,23 +100,59 @@ def by_slice(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
     return dict(sorted(slices.items()))
 
 
-def report(outcomes: Mapping[str, Sequence[Outcome]], failures: bool) -> dict[str, Any]:
+def reliability(outcomes: Iterable[Outcome]) -> list[tuple[float, float]]:
+    """Mean confidence and accuracy in each bin of confidence."""
+    bins = _binned([(each.confidence, each.right) for each in outcomes if each.answer.matches])
+    return [(fmean(confidence for confidence, _ in own), fmean(right for _, right in own)) for own in bins]
+
+
+def report(outcomes: Mapping[str, Sequence[Outcome]], failures: bool) -> Report:
     """Figures for each file, each of its slices and all together."""
     everything = [outcome for own in outcomes.values() for outcome in own]
-    files = {
+    files: dict[str, dict[str, Any]] = {
         name: {"all": summarize(own), "slices": {label: summarize(part) for label, part in by_slice(own).items()}}
         for name, own in outcomes.items()
     }
-    wrong = [
-        {"query": each.case.query, "accept": each.case.accept, "got": _describe(each.answer)}
-        for each in everything
-        if not each.right
-    ]
-    return {"files": files, "all": summarize(everything), **({"failures": wrong} if failures else {})}
+    data: dict[str, Any] = {"files": files, "all": summarize(everything)}
+    rows = {}
+    stems = {name: Path(name).stem for name in files}
+    for name, scores in files.items():
+        label = stems[name] if len(set(stems.values())) == len(stems) else name
+        rows[label] = scores["all"]
+        if len(scores["slices"]) > 1:
+            rows |= {f"{label}: {part}": figures for part, figures in scores["slices"].items()}
+    if len(files) > 1:
+        rows["all files"] = data["all"]
+    tables = [Table.of_figures("Scores", "file and slice", rows)]
+    wrong = [each for each in everything if not each.right]
+    worst = Table(
+        "Wrong answers, most confident first",
+        ["phrase", "got", "confidence", "expected"],
+        [
+            [each.case.query, each.got or "no match", each.confidence or None, each.expected]
+            for each in sorted(wrong, key=lambda each: -each.confidence)
+        ],
+    )
+    if failures:
+        data["failures"] = [{"query": each.case.query, "accept": each.case.accept, "got": each.got} for each in wrong]
+    curves = {"measured": reliability(everything), "ideal": [(0.0, 0.0), (1.0, 1.0)]}
+    return Report(
+        "Standardize on labelled phrases",
+        data,
+        [*tables, worst] if failures and wrong else tables,
+        [
+            Bars("Top-1 accuracy", {label: {"top-1": figures["top_1"]} for label, figures in rows.items()}),
+            Lines("Calibration of the first match", "confidence", "accuracy", curves),
+        ],
+        None if failures else worst,
+    )
 
 
-def _describe(answer: Answer) -> str:
-    return "".join(f"{match.place.id} ({match.place.display_name})" for match in answer.matches[:1])
+def _binned(predictions: Iterable[tuple[float, bool]]) -> list[list[tuple[float, bool]]]:
+    bins = defaultdict(list)
+    for confidence, right in predictions:
+        bins[min(int(confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)].append((confidence, right))
+    return [bins[at] for at in sorted(bins)]
 
 
 def _mean(values: Sequence[bool]) -> float | None:
