@@ -20,4 +20,5 @@ class Settings(BaseSettings):
     shutdown_grace_s: float = Field(default=10.0, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     llm_key: SecretStr | None = None
+    judge_temperature: float = Field(default=0.0, ge=0)  # some models accept only 1
     verifier_key: SecretStr | None = None

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from placewise.errors import PlacewiseError
-from placewise_app.commands import evaluate, index, rerank, serve, standardize, train
+from placewise_app.commands import evaluate, index, judge, rerank, serve, standardize, train
 
 app = typer.Typer(
     help="The geographic part of search: location phrases to place ids, and local-search reranking.",
@@ -29,12 +29,18 @@ train_app.command("encoder")(train.encoder)
 train_app.command("ranker")(train.ranker)
 train_app.command("aliases")(train.aliases)
 train_app.command("reranker")(rerank.train)
+train_app.command("labels")(rerank.labels)
 train_app.command("catalogue")(rerank.catalogue)
 eval_app.command("standardize")(evaluate.standardize)
+eval_app.command("compare")(evaluate.compare)
+eval_app.command("graded")(judge.graded)
+eval_app.command("sheet")(judge.sheet)
+eval_app.command("agreement")(judge.agreement)
+eval_app.command("preference")(judge.preference)
 eval_app.command("metros")(evaluate.metros)
 eval_app.command("rerank")(rerank.evaluate)
 
-_TRAIN_EXTRA = {"torch", "transformers", "safetensors", "sentence_transformers", "xgboost"}
+_TRAIN_EXTRA = {"torch", "transformers", "safetensors", "sentence_transformers", "xgboost", "scipy", "sklearn"}
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """Rerank's answers and scores, for a terminal or as JSON."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich import box
@@ -44,19 +43,3 @@ def measurement_dict(measurement: "Measurement") -> dict[str, Any]:
         for name, interval in measurement.metrics.items()
     }
     return {"system": measurement.system, "metrics": metrics, "slices": measurement.slices}
-
-
-def print_measurements(measurements: Sequence["Measurement"]) -> None:
-    from placewise_trainer.evaluation.rerank import HEADLINE
-
-    first = measurements[0]
-    metrics = Table("system", *first.metrics, box=box.SIMPLE_HEAD)
-    intervals = Table("system", f"{HEADLINE} (95%)", f"{first.system}'s lead (paired 95%)", box=box.SIMPLE_HEAD)
-    slices = Table(f"{HEADLINE} by slice", *(name.translate(VISIBLE) for name in first.slices), box=box.SIMPLE_HEAD)
-    for each in measurements:
-        name = each.system.translate(VISIBLE)
-        metrics.add_row(name, *(f"{interval.mean:.3f}" for interval in each.metrics.values()))
-        lead = "" if each is first else "{:+.3f} ({:+.3f} to {:+.3f})".format(*each.leads[HEADLINE])
-        intervals.add_row(name, "{:.3f} ({:.3f} to {:.3f})".format(*each.metrics[HEADLINE]), lead)
-        slices.add_row(name, *(f"{value:.3f}" for value in each.slices.values()))
-    plain_console().print(metrics, intervals, *[slices] * (len(first.slices) > 1))

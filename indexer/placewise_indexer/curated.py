@@ -49,6 +49,8 @@ def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
         if place_id not in by_id:
             raise PlacewiseError(f"{path}: no place has the id {place_id!r}")
         place = by_id[place_id]
+        if cells and "=" in cells[0]:
+            raise PlacewiseError(f"{path}: {place_id} needs the place's name, or an empty cell, before {cells[0]!r}")
         for cell in filter(None, cells[1:]):
             label, _, texts = cell.partition("=")
             if label not in LABELS:

@@ -1,14 +1,13 @@
 """A user's own metropolitan areas: a CSV file that lists each metro's cities or divisions."""
 
-import csv
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from placewise.errors import PlacewiseError
 from placewise.places import PlaceType
-from placewise.text import fold
+from placewise.spreadsheet import read_csv
 from placewise_indexer.metros import make_metro
 from placewise_indexer.records import PlaceRecord
 
@@ -21,7 +20,7 @@ def read_listing(path: Path, find: Callable[[str], Found | None]) -> dict[Found,
     """The metro of each listed place. A bare number is a GeoNames id."""
     listed: dict[Found, str] = {}
     names: dict[str, str] = {}
-    for line, name, place_id in _rows(path):
+    for line, (name, place_id), _ in read_csv(path, COLUMNS):
         if (place := find(place_id.lower())) is None:
             place = find(f"geonames:{place_id}")
         if not name or place is None:
@@ -43,22 +42,3 @@ def read_delineation(path: Path, records: Sequence[PlaceRecord]) -> list[PlaceRe
         if city.type is PlaceType.CITY and (holders := [place for place in (city, *city.lineage()) if place in listed]):
             members[listed[holders[0]]].append(city)
     return [make_metro(cities, name) for name, cities in members.items()]
-
-
-def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
-    """Line number, metro and place id. The header, wherever it stands, shows which separator the file uses."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise PlacewiseError(f"{path} is not UTF-8; save it as UTF-8 CSV") from error
-    wanted = [fold(column) for column in COLUMNS]
-    for separator in ",;\t|":
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        headers = ([fold(cell) for cell in cells] for cells in reader)
-        if header := next((cells for cells in headers if set(wanted) <= set(cells)), None):
-            for cells in reader:
-                row = dict(zip(header, map(str.strip, cells), strict=False))
-                if any(row.values()):
-                    yield reader.line_num, row.get(wanted[0], ""), row.get(wanted[1], "")
-            return
-    raise PlacewiseError(f"{path} needs a header row with the columns {' and '.join(COLUMNS)}")

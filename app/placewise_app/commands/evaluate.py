@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from placewise.standardize.query import Answer
 
 CaseFiles = Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, help="JSON Lines: query, accept, slice.")]
-ModeName = Annotated[str, typer.Option(help="hybrid, lexical or dense.")]
+MODES = ("hybrid", "lexical", "dense")
+SYSTEM_HELP = "A release's id or folder, a mode, or RELEASE:MODE."
+REGRESSED = 3  # an exit status that no error shares
 
 
 def standardize(
     files: CaseFiles,
-    mode: ModeName = "hybrid",
+    mode: Annotated[str, typer.Option(help="hybrid, lexical or dense.")] = "hybrid",
     failures: Annotated[bool, typer.Option("--failures", help="List the wrong answers too.")] = False,
     as_json: Json = False,
     html: HtmlFile = None,
@@ -27,8 +29,10 @@ def standardize(
     """Score Standardize on labelled phrases, by file and slice."""
     from placewise_trainer.evaluation.standardize import read_cases, report, score_cases
 
+    if mode.lower() not in MODES:
+        raise typer.BadParameter("--mode takes hybrid, lexical or dense")
     cases = {str(path): read_cases(path) for path in files}
-    system = open_system("current", mode, home)
+    system = open_system(mode, home)
     show_report(report({name: score_cases(own, system) for name, own in cases.items()}, failures), as_json, html)
 
 
@@ -48,16 +52,36 @@ def metros(
     show_report(report(read_listing(file, places.find), places, largest), as_json, html)
 
 
-def open_system(release: str, mode: str, home: Path | None, top_k: int = 5) -> "Callable[[str], Answer]":
-    """`release` is `current`, a release's id, a release's folder or another home folder."""
+def compare(
+    files: CaseFiles,
+    old: Annotated[str, typer.Option(help=SYSTEM_HELP)],
+    new: Annotated[str, typer.Option(help="Likewise.")] = "current",
+    allow: Annotated[int, typer.Option(min=0, help="Pass with up to this many regressed phrases.")] = 0,
+    as_json: Json = False,
+    html: HtmlFile = None,
+    home: HomeFolder = None,
+) -> None:
+    """List what changed between two releases on labelled phrases. Exits with 3 on a regression."""
+    from placewise_trainer.evaluation.comparison import report
+    from placewise_trainer.evaluation.standardize import read_cases, score_cases
+
+    cases = [case for path in files for case in read_cases(path)]
+    before, after = open_system(old, home), open_system(new, home)
+    comparison = report(score_cases(cases, before), score_cases(cases, after), (old, new), allow)
+    show_report(comparison, as_json, html)
+    raise typer.Exit(0 if comparison.data["passed"] else REGRESSED)
+
+
+def open_system(name: str, home: Path | None, top_k: int = 5) -> "Callable[[str], Answer]":
+    """A release is `current`, an id, a release's folder or another home folder."""
     from placewise.errors import PlacewiseError
     from placewise.release.home import Home
     from placewise.standardize.query import Mode, Query
     from placewise.standardize.standardizer import Standardizer
     from placewise_app.embedded import open_standardizer
 
-    if mode.upper() not in Mode.__members__:
-        raise typer.BadParameter(f"the mode is hybrid, lexical or dense, not {mode!r}")
+    release, _, mode = name.rpartition(":")
+    release, mode = (release or "current", mode) if mode.lower() in MODES else (name, "hybrid")
     settings = load_settings(home=home)
     releases = Home(settings.home).releases
     if release == "current":
@@ -66,5 +90,5 @@ def open_system(release: str, mode: str, home: Path | None, top_k: int = 5) -> "
         standardizer = Standardizer.open(Home(folder).current() or folder)
     else:
         known = ", ".join(["current", *sorted(path.name for path in releases.glob("[0-9]*"))])
-        raise PlacewiseError(f"there is no release {release!r}; give a folder, or one of: {known}")
+        raise PlacewiseError(f"there is no release {release!r}; give a mode, a folder, or one of: {known}")
     return lambda phrase: standardizer.standardize(Query(phrase, top_k, mode=Mode[mode.upper()]))

@@ -1,4 +1,4 @@
-"""`placewise rerank`, `train reranker`, `train catalogue` and `eval rerank`."""
+"""`placewise rerank`, `train reranker`, `train catalogue`, `train labels` and `eval rerank`."""
 
 import sys
 from collections.abc import Callable
@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from placewise.errors import InvalidArgumentError, NotFoundError, PlacewiseError
+from placewise_app.commands.judge import CacheFile, Concurrency, JudgeName, Url, open_judge
 from placewise_app.commands.options import (
     HomeFolder,
+    HtmlFile,
     Json,
     RecipeFile,
     Server,
@@ -121,6 +123,25 @@ def catalogue(
     prepare_catalogue(node_modules).save(out)
 
 
+def labels(
+    file: Annotated[Path, typer.Argument(help="A RerankRequest a line, as JSON; - is standard input.")],
+    url: Url,
+    name: JudgeName,
+    cache: CacheFile = None,
+    concurrency: Concurrency = 4,
+    home: HomeFolder = None,
+) -> None:
+    """Print rerank lists with a language model's grade, from 0 to 3, on every candidate."""
+    from placewise_trainer.evaluation.list_judge import label_lists
+
+    with open_input(file) as lines, open_judge(url, name, cache, concurrency, home) as judge:
+        lists = label_lists(lines, _resolver(home), judge)
+    for labelled in filter(None, lists):
+        print_json(labelled)
+    if missing := lists.count(None):
+        raise PlacewiseError(f"{missing} of {len(lists)} lists lack a verdict and are left out; run again for those")
+
+
 def evaluate(
     file: Annotated[Path, typer.Argument(help="Judged or ranked lists, as JSON Lines.")],
     model: ModelFolder = None,
@@ -134,16 +155,25 @@ def evaluate(
         Path | None,
         typer.Option(exists=True, dir_okay=False, help="Train XGBoost on this catalogue's lists, not across folds."),
     ] = None,
+    listwise: Annotated[str | None, typer.Option(help="Score this language model as a listwise reranker too.")] = None,
+    url: Annotated[str | None, typer.Option(help="The OpenAI-compatible API that serves --listwise.")] = None,
+    cache: CacheFile = None,
+    concurrency: Concurrency = 4,
     as_json: Json = False,
+    html: HtmlFile = None,
     home: HomeFolder = None,
 ) -> None:
     """Score Rerank on judged lists, with paired bootstrap intervals."""
     from placewise.rerank.reranker import Reranker
-    from placewise_app.rerank_rendering import measurement_dict, print_measurements
+    from placewise_app.rerank_rendering import measurement_dict
     from placewise_trainer.evaluation import rerank as evaluation
+    from placewise_trainer.evaluation.list_judge import listwise_orders
+    from placewise_trainer.evaluation.list_report import list_report
     from placewise_trainer.reranker.synthetic.catalogue import Catalogue
     from placewise_trainer.reranker.synthetic.lists import SyntheticLists
 
+    if bool(listwise) != bool(url):
+        raise typer.BadParameter("--listwise and --url go together")
     lists = _read_lists(file, home)
     systems = [("placewise", evaluation.reranked(Reranker.open(model or load_settings().rerank_model), lists))]
     systems += [(str(folder), evaluation.reranked(Reranker.open(folder), lists)) for folder in against or ()]
@@ -152,12 +182,18 @@ def evaluate(
     if baselines:
         training = list(map(SyntheticLists(Catalogue.load(synthetic), 0), range(LTR_LISTS))) if synthetic else None
         systems += evaluation.baselines(lists, training, cross_encoder)
+    if listwise and url:
+        with open_judge(url, listwise, cache, concurrency, home) as judge:
+            systems.append((f"listwise {listwise}", listwise_orders(lists, judge)))
     measurements = evaluation.compare(lists, systems)
+    report = list_report(lists, systems[0][1], measurements)
     if as_json:
         for measurement in measurements:
             print_json(measurement_dict(measurement))
     else:
-        print_measurements(measurements)
+        report.print()
+    if html:
+        report.write_html(html)
 
 
 def _answerer(

@@ -60,8 +60,8 @@ def aliases(
     """
     from placewise.progress import progress_bars
     from placewise_app.embedded import open_standardizer
-    from placewise_trainer.aliases.chat import ChatModel
     from placewise_trainer.aliases.pipeline import generate_aliases, most_prominent
+    from placewise_trainer.chat import ChatModel
 
     settings = load_settings(home=home)
     places = open_standardizer(settings).places

@@ -1,30 +1,30 @@
 """Generate, then verify (the paper's equation 5). Calibration is the weight that training gives each kind of alias."""
 
-from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from rich.progress import Progress
 
 from placewise.errors import PlacewiseError
 from placewise.places import Place
 from placewise.release.place_table import PlaceTable
+from placewise.terminal import VISIBLE
 from placewise.text import fold, spelling
 from placewise_indexer.curated import format_line
-from placewise_trainer.aliases.chat import ChatModel, NoReplyError
 from placewise_trainer.aliases.prompts import PROPOSE, VERIFY, Proposal, Proposals, Verdict, claim, describe
+from placewise_trainer.chat import ChatModel, ask_each
+from placewise_trainer.journal import Journal
 
 JOURNAL_VERSION = 1
-GIVE_UP_AFTER = 10  # places that fail in a row: the endpoint is down
 
 
 class Entry(BaseModel):
     """One finished place: a line of the journal."""
 
-    version: int = JOURNAL_VERSION
     id: str
     name: str
     proposer: str
@@ -41,32 +41,26 @@ def most_prominent(places: PlaceTable, count: int) -> list[int]:
 def generate_aliases(
     places: Sequence[Place], proposer: ChatModel, verifier: ChatModel, out: Path, concurrency: int, progress: Progress
 ) -> dict[str, int]:
-    """Write the alias file. Each finished place goes to a journal beside it at once, and is never asked about again."""
-    journal = out.with_name(f"{out.name}.journal")
-    if out.exists() and not journal.exists():
-        raise PlacewiseError(f"{out} exists and has no journal, so it would be overwritten; choose another name")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    entries = _read_journal(journal)
-    todo = {place.id: place for place in places if place.id not in entries}.values()
-    pool, failed_in_a_row = ThreadPoolExecutor(concurrency), 0
-    try:
-        with journal.open("a", encoding="utf-8") as file:
-            futures = [pool.submit(validated_aliases, place, proposer, verifier) for place in todo]
-            for future in progress.track(as_completed(futures), len(futures), description="Places"):
-                try:
-                    entry = future.result()
-                except NoReplyError as error:
-                    progress.console.print(f"{error}; run again to retry that place", markup=False)
-                    if (failed_in_a_row := failed_in_a_row + 1) == GIVE_UP_AFTER:
-                        break
-                else:
-                    # The line break comes first, so that a line torn by a kill cannot swallow the next one.
-                    file.write(f"\n{entry.model_dump_json()}")
-                    file.flush()
-                    entries[entry.id], failed_in_a_row = entry, 0
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        _write_aliases(list(entries.values()), out)
+    """Each finished place goes to the alias file and to a journal beside it at once, and is never asked about again.
+
+    The alias file is only added to, so corrections made in it survive. If it is deleted, the journal restores it.
+    """
+    journal_path = out.with_name(f"{out.name}.journal")
+    if out.exists() and not journal_path.exists():
+        raise PlacewiseError(f"{out} exists and has no journal, so this command did not write it; choose another name")
+    journal = Journal(journal_path, Entry, "alias journal", JOURNAL_VERSION)
+    entries = {entry.id: entry for entry in journal.read()}
+    if not out.exists():
+        _append(out, _restored(entries.values()))
+    todo = list({place.id: place for place in places if place.id not in entries}.values())
+    credit = [_credit(proposer.name, verifier.name)]
+    ask = partial(validated_aliases, proposer=proposer, verifier=verifier)
+    for place, entry in ask_each(ask, todo, concurrency, progress, "Places"):
+        if entry.accepted:
+            _append(out, [*credit, _line(entry)])
+            credit = []
+        journal.append(entry)  # last: a kill in between repeats a line, which is harmless, and loses none
+        entries[place.id] = entry
     return {
         "places": len(entries),
         "accepted": sum(len(entry.accepted) for entry in entries.values()),
@@ -82,6 +76,7 @@ def validated_aliases(place: Place, proposer: ChatModel, verifier: ChatModel) ->
     )
     seen = {spelling(place.name), fold(place.name)}
     for proposal in proposer.ask(PROPOSE, describe(place), Proposals).aliases:
+        proposal.alias = proposal.alias.translate(VISIBLE).strip()
         if fold(proposal.alias) and spelling(proposal.alias) not in seen:
             seen.add(spelling(proposal.alias))
             verdict = verifier.ask(VERIFY, claim(place, proposal), Verdict)
@@ -89,24 +84,21 @@ def validated_aliases(place: Place, proposer: ChatModel, verifier: ChatModel) ->
     return entry
 
 
-def _read_journal(path: Path) -> dict[str, Entry]:
-    entries = {}
-    for line in path.read_bytes().splitlines() if path.exists() else ():
-        try:
-            entry = Entry.model_validate_json(line)
-        except ValidationError:
-            continue  # torn by a kill: that place is asked about again
-        entries[entry.id] = entry
-    return entries
+def _restored(entries: Iterable[Entry]) -> list[str]:
+    runs = groupby((each for each in entries if each.accepted), lambda each: _credit(each.proposer, each.verifier))
+    return [line for credit, own in runs for line in (credit, *map(_line, own))]
 
 
-def _write_aliases(entries: Sequence[Entry], out: Path) -> None:
-    models = Counter((entry.proposer, entry.verifier) for entry in entries)
-    lines = [
-        f"# Model-labelled: {count} places proposed by {pair[0]!r} and verified by {pair[1]!r}."
-        for pair, count in models.items()
-    ]
-    for entry in sorted(entries, key=lambda entry: entry.id):
-        if entry.accepted:
-            lines.append(format_line(entry.id, entry.name, [(each.kind, each.alias) for each in entry.accepted]))
-    out.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+def _credit(proposer: str, verifier: str) -> str:
+    return f"# Model-labelled: proposed by {proposer!r} and verified by {verifier!r}."
+
+
+def _line(entry: Entry) -> str:
+    return format_line(entry.id, entry.name, [(each.kind, each.alias) for each in entry.accepted])
+
+
+def _append(out: Path, lines: Sequence[str]) -> None:
+    with out.open("a+b") as file:
+        file.seek(max(file.tell() - 1, 0))
+        unended = file.read() not in (b"", b"\n")  # as some editors save
+        file.write(b"\n" * unended + "".join(f"{line}\n" for line in lines).encode())

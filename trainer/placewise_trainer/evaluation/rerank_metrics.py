@@ -11,8 +11,8 @@ RDQ_WEIGHTS = (1, 0.9, 0.8, 0.8, 0.7, 0.6, 0.5, 0.5, 0.4, 0.4)
 
 def ndcg(grades: Sequence[float], k: int) -> float:
     """`grades` are the whole list's, in ranked order. The gain is 2^grade - 1."""
-    ideal = _dcg(sorted(grades, reverse=True)[:k])
-    return _dcg(grades[:k]) / ideal if ideal else 0.0
+    ideal = dcg(sorted(grades, reverse=True)[:k])
+    return dcg(grades[:k]) / ideal if ideal else 0.0
 
 
 def rdq(reference_ranks: Sequence[int | None], k: int) -> float:
@@ -45,5 +45,5 @@ def measure(judged: JudgedList, order: Sequence[str]) -> dict[str, float]:
     }
 
 
-def _dcg(grades: Sequence[float]) -> float:
+def dcg(grades: Sequence[float]) -> float:
     return sum((2.0**grade - 1) / math.log2(rank + 1) for rank, grade in enumerate(grades, start=1))

@@ -5,21 +5,24 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from placewise.errors import PlacewiseError
-from placewise.standardize.query import Answer, Status
+from placewise.standardize.query import MAX_PHRASE_LENGTH, Answer, Status
 from placewise_trainer.evaluation.plots import Bars, Lines
 from placewise_trainer.evaluation.report import Report, Table
 
 CALIBRATION_BINS = 10
 
+PhraseText = Annotated[str, Field(max_length=MAX_PHRASE_LENGTH)]
+Record = TypeVar("Record")
+
 
 @dataclass(frozen=True)
 class Case:
-    query: str
+    query: PhraseText
     accept: list[str]  # empty expects no match
     slice: str = "all"
 
@@ -53,7 +56,11 @@ class Outcome(NamedTuple):
 
 def read_cases(path: Path) -> list[Case]:
     """JSON Lines of {"query", "accept", and optionally "slice"}."""
-    cases, adapter = [], TypeAdapter(Case)
+    return read_json_lines(path, Case)
+
+
+def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
+    cases, adapter = [], TypeAdapter(shape)
     with path.open(encoding="utf-8-sig") as file:
         for number, text in enumerate(file, start=1):
             if text.strip():
@@ -61,8 +68,9 @@ def read_cases(path: Path) -> list[Case]:
                     cases.append(adapter.validate_json(text))
                 except ValidationError as error:
                     problem = error.errors()[0]
+                    hint = "" if problem["loc"] else "; each line must be one JSON object"
                     where = ": ".join([f"{path}, line {number}", *map(str, problem["loc"][:1])])
-                    raise PlacewiseError(f"{where}: {problem['msg']}") from error
+                    raise PlacewiseError(f"{where}: {problem['msg']}{hint}") from error
     if not cases:
         raise PlacewiseError(f"{path} has no cases")
     return cases

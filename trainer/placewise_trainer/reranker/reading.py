@@ -1,13 +1,13 @@
 """Reading a user's judged or ranked lists: a RerankRequest a line, with grades or a reference order added."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from placewise.errors import InvalidArgumentError, PlacewiseError
 from placewise.rerank.distances import OriginResolver, resolve_origin, with_distances
-from placewise.rerank.request import check_request
+from placewise.rerank.request import Candidate, check_request
 from placewise.wire.rerank import parse_object, parse_request, to_request
 from placewise_trainer.reranker.judged import TOP_GRADE, JudgedList
 
@@ -30,16 +30,26 @@ def read_lists(lines: Iterable[str], resolver: OriginResolver | None = None) -> 
     ]
 
 
-def _judged(fields: dict[str, Any], resolver: OriginResolver | None) -> tuple[JudgedList, bool]:
-    """The list, and whether it came with grades."""
-    slice_name, reference = fields.pop("slice", None) or "", fields.pop("reference", None) or []
+def read_request(fields: dict[str, Any], resolver: OriginResolver | None) -> tuple[str, Sequence[Candidate]]:
+    """The query and its candidates with their distances, whatever labels the line has."""
     entries = fields.get("candidates")
     if not isinstance(entries, list) or not entries:
         raise InvalidArgumentError("candidates", "must be a list that is not empty")
-    grades = [entry.pop("grade", None) for entry in entries if isinstance(entry, dict)]
-    request = to_request(parse_request(fields))
+    entries = [_without(entry, "grade") if isinstance(entry, dict) else entry for entry in entries]
+    request = to_request(parse_request({**_without(fields, "slice", "reference"), "candidates": entries}))
     check_request(request)
-    candidates = with_distances(request.candidates, resolve_origin(request.origin, resolver))
+    return request.query, with_distances(request.candidates, resolve_origin(request.origin, resolver))
+
+
+def _without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def _judged(fields: dict[str, Any], resolver: OriginResolver | None) -> tuple[JudgedList, bool]:
+    """The list, and whether it came with grades."""
+    query, candidates = read_request(fields, resolver)
+    slice_name, reference = fields.get("slice") or "", fields.get("reference") or []
+    grades = [entry.get("grade") for entry in fields["candidates"]]
     ids = [candidate.id for candidate in candidates]
     if not isinstance(reference, list) or any(each not in ids for each in reference) or _repeats(reference):
         raise InvalidArgumentError("reference", "must list ids of this line's candidates, each once")
@@ -51,7 +61,7 @@ def _judged(fields: dict[str, Any], resolver: OriginResolver | None) -> tuple[Ju
                 raise InvalidArgumentError(f"candidates[{at}].grade", problem)
     else:
         grades = _grades_from_order(ids, reference)
-    return JudgedList(request.query, candidates, grades, str(slice_name), reference), graded
+    return JudgedList(query, candidates, grades, str(slice_name), reference), graded
 
 
 def _grades_from_order(ids: list[str], reference: list[str]) -> list[float]:

@@ -1,0 +1,1 @@
+from tests.chat_server import server  # noqa: F401
