@@ -46,6 +46,11 @@ def transliterate(spelt: str) -> str:
     return spelt if spelt.isascii() else _ascii_key(anyascii(spelt))
 
 
+def unaccented(spelt: str) -> str:
+    """A spelling without its accents. Other scripts stay, since nobody types their transliterations."""
+    return transliterate(spelt) if script_of(spelt) is Script.LATIN else spelt
+
+
 def fold(text: str) -> str:
     return transliterate(spelling(text))
 

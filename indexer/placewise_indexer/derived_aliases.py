@@ -19,7 +19,7 @@ _SHORTEST = 4  # characters; a shorter stem is rarely a name on its own
 
 class AliasDeriver:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._roles = vocabulary.roles
+        self._role_of = vocabulary.role_of
         self._respellings: dict[str, list[str]] = defaultdict(list)
         for word, abbreviations in read_rows(SHIPPED / "abbreviations.tsv"):
             for abbreviation in abbreviations.split("|"):
@@ -61,7 +61,7 @@ class AliasDeriver:
         for at in range(1, len(words) - 1):
             if spelling(words[at]) in self._links:
                 stem = " ".join(words[:at])
-                return [stem] if len(stem) > _SHORTEST and spelling(stem) not in self._roles else []
+                return [stem] if len(stem) > _SHORTEST and self._role_of(stem) is None else []
         return []
 
     def _without_type_words(self, name: str) -> str | None:
@@ -70,7 +70,7 @@ class AliasDeriver:
         if len(words) == 1:
             unspaced = script_of(name) in (Script.HAN, Script.OTHER)
             return name[:-1] if len(name) > 2 and unspaced and self._is_type_word(name[-1]) else None
-        start, end = 0, len(words)
+        start, end = int(self._role_of(words[0]) is Role.METRO), len(words)  # Greater London
         while start < end and (self._is_type_word(words[start]) or (start and words[start].islower())):
             start += 1
         while start < end and self._is_type_word(words[end - 1]):
@@ -78,4 +78,4 @@ class AliasDeriver:
         return " ".join(words[start:end]) if 0 < end - start < len(words) else None
 
     def _is_type_word(self, word: str) -> bool:
-        return self._roles.get(spelling(word)) in _TYPE_ROLES
+        return self._role_of(word) in _TYPE_ROLES

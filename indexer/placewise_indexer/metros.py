@@ -26,8 +26,8 @@ COMPACT = 0.7  # the share of that reach in other countries
 RIVAL_SHARE = 0.5  # a city with this share of a larger core's population is a core too,
 INNER_REACH = 0.75  # unless it lies in the inner part of that core's reach
 MERGE_REACH = 1.3  # a metro joins a larger one when its core is within this many times the larger's reach,
-BORDER_SHARE = 0.3  # and this share of its people
-BORDER_KM = 16.0  # live this near the larger's towns
+BORDER_SHARE = 0.15  # and this share of its people (twice it in compact countries)
+BORDER_KM = 12.0  # live this near the larger's towns
 SMALLEST_TOWN = 15_000
 WHOLE_DIVISION_KM = 70.0  # a division whose cities spread wider than this is split; a third of it in compact countries
 
@@ -99,7 +99,7 @@ class _Country:
             for larger in standing[self._km(self.locations[core], standing) < MERGE_REACH * self.reaches_km[standing]]:
                 towns = np.flatnonzero((cores == larger) & (people >= SMALLEST_TOWN))
                 bordering = [at for at in own if (self._km(self.locations[at], towns) < BORDER_KM).any()]
-                if people[bordering].sum() >= BORDER_SHARE * people[own].sum():
+                if people[bordering].sum() >= BORDER_SHARE / self.sprawl**2 * people[own].sum():
                     cores[own] = larger
                     break
             else:

@@ -19,7 +19,7 @@ from placewise_indexer.records import PlaceRecord
 
 PRINCIPAL_SHARE = 0.45  # of the core's population: St. Paul also names the metro of Minneapolis
 NAMESAKE_SHARE = 0.03  # of a division's population, for a city to be what the shared name usually means
-MAIN_CITY_SHARE = 0.25  # from here a shared alias is enough: "New York" is the city, "Oklahoma" the state
+MAIN_CITY_SHARE = 0.25  # from here shared aliases are enough: "New York" is the city, "Oklahoma" the state
 UNKNOWN_POPULATION = 200
 _NOT_ITS_NAME = (AliasKind.CODE, AliasKind.PART)
 _DIVISIONS = (PlaceType.ADMIN1, PlaceType.ADMIN2)
@@ -152,8 +152,8 @@ def _traits(
         while place.type is PlaceType.CITY and outer != NONE and places[outer].type in _DIVISIONS:
             share = populations[row] / max(populations[outer], 1)
             if share >= NAMESAKE_SHARE:
-                names = keys_of(row) if share >= MAIN_CITY_SHARE else {fold(place.name)}
-                if not names.isdisjoint(keys_of(outer)):
+                shares_aliases = share >= MAIN_CITY_SHARE and len(keys_of(row) & keys_of(outer)) > 1
+                if shares_aliases or fold(place.name) in keys_of(outer):
                     traits[outer] |= np.uint8(Trait.NAMED_AFTER_CITY)
             outer = parents[outer]
     return traits

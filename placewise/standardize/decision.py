@@ -5,10 +5,9 @@ from math import exp
 from typing import NamedTuple
 
 from placewise.release.place_table import PlaceTable
-from placewise.standardize.candidates import Candidates
 from placewise.standardize.query import Status
+from placewise.standardize.ranker import Scored, softmax_with_none
 
-NO_MATCH_FROM = 0.6  # the probability that the phrase means none of the candidates
 MATCHED_FROM = 0.7  # the first match's confidence
 FURTHER_FROM = 0.5  # a further place's confidence
 PLAUSIBLE_SHARE = 0.4  # of the first match's confidence, for an ambiguous phrase's other places to be filtered on
@@ -21,12 +20,9 @@ class Choice(NamedTuple):
     candidate: int  # the index of its best candidate
 
 
-def softmax_with_none(logits: Sequence[float]) -> tuple[list[float], float]:
-    """The candidates' probabilities, and that of "none of these"."""
-    peak = max([0.0, *logits])
-    odds = [exp(logit - peak) for logit in logits]
-    total = sum(odds) + exp(-peak)
-    return [each / total for each in odds], exp(-peak) / total
+def names_no_place(rows: Sequence[int], probabilities: Sequence[float], none: float) -> bool:
+    """Whether "none of these" is likelier than any one place."""
+    return not rows or (none > max(probabilities) and none > by_place(rows, probabilities)[0].confidence)
 
 
 def biased(probabilities: Sequence[float], boosts: Sequence[float]) -> list[float]:
@@ -48,8 +44,9 @@ def by_place(places: Sequence[int], probabilities: Sequence[float]) -> list[Choi
     ]
 
 
-def further_places(first: Choice, candidates: Candidates, logits: Sequence[float], places: PlaceTable) -> list[Choice]:
+def further_places(first: Choice, scored: Scored, places: PlaceTable) -> list[Choice]:
     """The other places that the phrase names, in its order. Candidates over the same words compete."""
+    candidates, logits = scored.candidates, scored.further_logits
     readings, found = candidates.readings, [first]
     used = readings[first.candidate].used
     left = [at for at, reading in enumerate(readings) if not reading.name.mask & used]

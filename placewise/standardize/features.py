@@ -31,6 +31,9 @@ class NameFeatures(NamedTuple):
     name_commonness: float
     name_is_modifier: float
     name_is_nowhere: float
+    name_has_metro_word: float
+    name_has_division_word: float
+    name_has_city_word: float
     name_inside_longer: float
     name_as_written: float
     name_ascii: float
@@ -185,6 +188,9 @@ def _name_features(phrase: Phrase, reading: Reading) -> NameFeatures:
         min(phrase.commonness[start:end]),
         phrase.vocabulary & mask == mask,
         roles[Role.NOWHERE] & mask == mask,
+        roles[Role.METRO] & mask > 0,
+        (roles[Role.DIVISION] | roles[Role.COUNTY]) & mask > 0,
+        roles[Role.CITY] & mask > 0,
         name.inside,
         name.as_written,
         spelt.isascii(),

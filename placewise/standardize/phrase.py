@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 
 from placewise.standardize.vocabulary import Role, Vocabulary
-from placewise.text import normalize, spelling, transliterate
+from placewise.text import normalize, spelling, transliterate, unaccented
 
 LONGEST_TERM = 6  # words
 
@@ -108,12 +108,13 @@ class Phrase:
     def _find_terms(self, vocabulary: Vocabulary) -> None:
         """Left to right, longest first: "north of" is not "north"."""
         roles, commas, start = vocabulary.roles, self.gaps[Gap.COMMA], 0
+        words = self.spelt if self.is_ascii else list(map(unaccented, self.spelt))
         while start < self.count:
             key, found = "", None
             for last in range(start, min(start + LONGEST_TERM, self.count)):
                 if last > start and commas >> last & 1:
                     break
-                key += self.spelt[last]
+                key += words[last]
                 if key in roles and not (len(key) == 2 and self._is_code(start, last + 1)):
                     found = last + 1, roles[key]
             if found:

@@ -6,33 +6,61 @@ names. Each competes in a softmax with "none of these", whose logit is 0, which 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import exp
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
 from placewise.errors import ReleaseError
+from placewise.release.place_table import PlaceTable
 from placewise.standardize.bias import BIAS_FEATURES
+from placewise.standardize.candidates import Candidates
 from placewise.standardize.features import FEATURES
+from placewise.vectors import Hit
 
 FORMAT_VERSION = 1
+
+
+class Scored(NamedTuple):
+    candidates: Candidates
+    probabilities: list[float]
+    none: float  # the probability that the phrase means none of them
+    further_logits: list[float]
+
+
+def softmax_with_none(logits: Sequence[float]) -> tuple[list[float], float]:
+    """The candidates' probabilities, and that of "none of these"."""
+    peak = max([0.0, *logits])
+    odds = [exp(logit - peak) for logit in logits]
+    total = sum(odds) + exp(-peak)
+    return [each / total for each in odds], exp(-peak) / total
+
+
+def dense_features(hits: Sequence[Hit], places: PlaceTable) -> NDArray[np.float32]:
+    """All that DENSE mode knows of a place: its cosine and its prominence."""
+    return np.array([(hit.score, places.prominences[hit.place]) for hit in hits], np.float32).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
 class Ranker:
     layers: Sequence[tuple[NDArray[np.float32], NDArray[np.float32]]]  # weights [inputs, outputs] and biases
     bias_weights: NDArray[np.float32]
-    dense_scale: float  # in DENSE mode, a logit is dense_scale * cosine + dense_offset
-    dense_offset: float
+    dense_weights: Sequence[float] = (0.0, 0.0, 0.0)  # of `dense_features`, then an offset
 
-    def logits(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
-        """[candidates, FEATURES] to [candidates, 2]"""
-        x = features
+    def score(self, candidates: Candidates) -> Scored:
+        x = candidates.features
         for at, (weights, biases) in enumerate(self.layers):
             x = (np.maximum(x, 0, out=x) if at else x).dot(weights)
             x += biases
-        return x
+        first, further = x.T.tolist()
+        return Scored(candidates, *softmax_with_none(first), further)
+
+    def score_dense(self, hits: Sequence[Hit], places: PlaceTable) -> tuple[list[float], float]:
+        *weights, offset = self.dense_weights
+        return softmax_with_none((dense_features(hits, places) @ weights + offset).tolist())
 
     def save(self, path: Path) -> None:
         fields = {
@@ -40,7 +68,7 @@ class Ranker:
             "features": FEATURES,
             "layers": [[np.ascontiguousarray(part) for part in layer] for layer in self.layers],
             "bias_weights": dict(zip(BIAS_FEATURES, self.bias_weights, strict=True)),
-            "dense": [self.dense_scale, self.dense_offset],
+            "dense_weights": self.dense_weights,
         }
         path.write_bytes(orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE))
 
@@ -54,4 +82,4 @@ class Ranker:
         first = np.zeros((len(FEATURES), len(layers[0][1])), np.float32)
         first[[FEATURES.index(name) for name in fields["features"]]] = layers[0][0]
         bias_weights = np.array([fields["bias_weights"].get(name, 0) for name in BIAS_FEATURES], np.float32)
-        return cls([(first, layers[0][1]), *layers[1:]], bias_weights, *fields["dense"])
+        return cls([(first, layers[0][1]), *layers[1:]], bias_weights, fields["dense_weights"])

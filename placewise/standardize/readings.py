@@ -4,7 +4,7 @@ A qualifier counts only for a place that it contains, so order and separators do
 decided together with the name.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from placewise.standardize.mentions import SIMILAR, Mention
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.vocabulary import Role
 
+NEGLIGIBLE = 2.0  # a hundredth as prominent as a place that explains every word: the search stops there
 CLOSE_QUALIFIER = 0.7  # the least edit similarity of a misspelt qualifier
 
 
@@ -42,63 +43,70 @@ def find_readings(
     width: int,
 ) -> list[Reading]:
     """Each reading keeps its `width` most prominent places that pass `admits`, and those that `favoured` picks."""
-    named = _by_place(mentions)
-    readings: list[Reading] = []
-    beaten: list[tuple[int, float]] = []  # the words that a sound reading explains, and its place's prominence
-    seen: dict[int, set[int]] = {}
+    named = _by_place(mentions, places) if len(mentions) > 1 else {}
+    is_named, contexts, prominences = named.__contains__, places.contexts, places.prominences
     counted = ~phrase.roles[Role.METRO]  # the county of Greater London must not hide the metro of London
-    for mention in mentions:
-        taken = seen.setdefault(mention.mask, set())
-        for reading in _readings_of(mention, named, places, admits, taken):
-            if favoured and len(reading.entries) > width:
-                reading.entries[width:] = favoured(reading.entries[width:])
-            else:
-                del reading.entries[width:]
-            readings.append(reading)
-            if sure := _surely_explained(reading, places) & counted:
-                beaten.append((sure, places.prominences[reading.entries[0] >> KIND_BITS]))
-    return [reading for reading in readings if not _is_beaten(reading, counted, beaten, places)]
+    readings: list[Reading] = []
+    sound: list[tuple[int, float]] = []  # the words that a reading explains without a guess, and its prominence
+    seen: dict[int, set[int]] = {}
+    floor = 0.0
+    for name in mentions:
+        taken = seen.setdefault(name.mask, set())
+        whole = name.mask == phrase.all
+        by_context: dict[tuple[int, ...], Reading] = {}  # places with the same qualifiers share a reading
+        for entry in name.entries:
+            place = entry >> KIND_BITS
+            if prominences[place] < floor and not (whole or name.nearest):
+                break
+            if place in taken or (admits and not admits(place)):
+                continue
+            taken.add(place)
+            context = () if whole or not named else tuple(filter(is_named, (*contexts[place], place)))
+            if context and context[-1] == place and len(named[place]) == 1:
+                context = context[:-1]
+            if (reading := by_context.get(context)) is None:
+                reading = by_context[context] = _shared(_qualify(name, place, context, named), by_context.values())
+            if not reading.entries:
+                readings.append(reading)
+                if sure := _surely_explained(reading, entry, places) & counted:
+                    sound.append((sure, prominences[place]))
+                    if sure == phrase.all and entry & KIND_MASK <= AliasKind.CURATED and not favoured:
+                        floor = max(floor, prominences[place] - NEGLIGIBLE)
+            reading.entries.append(entry)
+            if whole and len(reading.entries) == width and not favoured:
+                break
+    kept = [reading for reading in readings if not _is_beaten(reading, counted, sound, places)]
+    for reading in kept:
+        if len(reading.entries) > width:
+            reading.entries[width:] = favoured(reading.entries[width:]) if favoured else ()
+    return kept
 
 
-def _by_place(mentions: Sequence[Mention]) -> dict[int, list[tuple[Mention, int]]]:
+def _by_place(mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[tuple[Mention, int]]]:
+    """The places that could qualify another or be repeated, with the mentions of each. Small towns do neither."""
     named: dict[int, list[tuple[Mention, int]]] = {}
-    if len(mentions) > 1:
-        for mention in mentions:
-            nearest = mention.nearest
-            for entry in () if mention.by_core else mention.entries:
-                place = entry >> KIND_BITS
-                if not nearest or nearest[place][1].edit_similarity >= CLOSE_QUALIFIER:
-                    named.setdefault(place, []).append((mention, entry & KIND_MASK))
+    types, prominences, city = places.types, places.prominences, int(PlaceType.CITY)
+    for mention in mentions:
+        nearest = mention.nearest
+        for entry in () if mention.by_core else mention.entries:
+            place = entry >> KIND_BITS
+            if types[place] == city and prominences[place] < WELL_KNOWN:
+                continue
+            if not nearest or nearest[place][1].edit_similarity >= CLOSE_QUALIFIER:
+                named.setdefault(place, []).append((mention, entry & KIND_MASK))
     return named
 
 
-def _readings_of(
-    name: Mention,
-    named: dict[int, list[tuple[Mention, int]]],
-    places: PlaceTable,
-    admits: Callable[[int], bool] | None,
-    taken: set[int],
-) -> list[Reading]:
-    """Places with the same qualifiers share a reading."""
-    by_context: dict[tuple[int, ...], Reading] = {}
-    by_use: dict[tuple[object, ...], Reading] = {}
-    is_named, contexts = named.__contains__, places.contexts
-    for entry in name.entries:
-        place = entry >> KIND_BITS
-        if place in taken or (admits and not admits(place)):
-            continue
-        taken.add(place)
-        context = tuple(filter(is_named, contexts[place])) if named else ()
-        if len(named.get(place, ())) > 1:
-            context += (place,)
-        if (reading := by_context.get(context)) is None:
-            reading = _qualify(name, place, context, named)
-            reading = by_context[context] = by_use.setdefault((reading.repeats, *reading.qualifiers), reading)
-        reading.entries.append(entry)
-    return list(by_use.values())
+def _shared(reading: Reading, earlier: Iterable[Reading]) -> Reading:
+    for other in earlier:
+        if other.repeats == reading.repeats and other.qualifiers == reading.qualifiers:
+            return other
+    return reading
 
 
 def _qualify(name: Mention, place: int, context: Sequence[int], named: dict[int, list[tuple[Mention, int]]]) -> Reading:
+    if not context:
+        return Reading(name, [], 0, name.mask, [])
     used, repeats, qualifiers = name.mask, 0, []
     options = [Qualifier(mention, outer, kind) for outer in context for mention, kind in named[outer]]
     if len(options) > 1:
@@ -113,10 +121,10 @@ def _qualify(name: Mention, place: int, context: Sequence[int], named: dict[int,
     return Reading(name, qualifiers, repeats, used, [])
 
 
-def _surely_explained(reading: Reading, places: PlaceTable) -> int:
+def _surely_explained(reading: Reading, entry: int, places: PlaceTable) -> int:
     """The words explained without a guess. A core city is a guess: "Oakland/San Francisco" may be two places."""
     name = reading.name
-    if not name.plausible or not name.as_written or reading.entries[0] & KIND_MASK >= AliasKind.RARE_CODE:
+    if not name.plausible or not name.as_written or entry & KIND_MASK >= AliasKind.RARE_CODE:
         return 0
     sure = name.mask | reading.repeats
     for mention, outer, kind in reading.qualifiers:
@@ -125,8 +133,8 @@ def _surely_explained(reading: Reading, places: PlaceTable) -> int:
     return sure
 
 
-def _is_beaten(reading: Reading, counted: int, beaten: list[tuple[int, float]], places: PlaceTable) -> bool:
+def _is_beaten(reading: Reading, counted: int, sound: list[tuple[int, float]], places: PlaceTable) -> bool:
     """Whether a sound reading explains all that this one does and more, with a place too well known to be chance."""
     used = reading.used & counted
     needed = min(WELL_KNOWN, places.prominences[reading.entries[0] >> KIND_BITS])
-    return any(sure & used == used != sure and prominence >= needed for sure, prominence in beaten)
+    return any(sure & used == used != sure and prominence >= needed for sure, prominence in sound)

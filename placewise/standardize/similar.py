@@ -16,6 +16,8 @@ from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
 from placewise.standardize.mentions import SIMILAR, Likeness, Mention
 from placewise.standardize.phrase import Gap, Phrase, runs, span_mask
+from placewise.standardize.ranker import Scored
+from placewise.standardize.vocabulary import Role
 from placewise.text import fold, script_of
 from placewise.vectors import Hit
 
@@ -40,9 +42,12 @@ class _Span:
     hits: dict[int, tuple[float, Hit]] = field(default_factory=dict)  # by place, with their edit similarity
 
 
-def needs_encoder(phrase: Phrase, exact: Sequence[Mention], none: float) -> bool:
-    """`none` is the ranker's probability that no exact reading is right."""
-    return none >= DOUBT or unknown_words(phrase, exact) > 0
+def needs_encoder(phrase: Phrase, scored: Scored) -> bool:
+    """Not when an exact reading explains the whole phrase with high confidence."""
+    if scored.none >= DOUBT:
+        return True
+    best = scored.candidates.readings[scored.probabilities.index(max(scored.probabilities))]
+    return best.used | phrase.roles[Role.METRO] | phrase.numeric != phrase.all
 
 
 def whole_phrase_hits(phrase: Phrase, snapshot: Snapshot, scope: Scope, count: int) -> list[Hit]:
@@ -57,17 +62,20 @@ def _embed_span(phrase: Phrase, start: int, end: int, snapshot: Snapshot) -> NDA
     return embed(snapshot.encoder, ["".join(phrase.keys[start:end])], prompts).reshape(-1)
 
 
-def unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
+def _unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
     known = phrase.vocabulary | phrase.numeric | phrase.common
     for mention in mentions:
         known |= mention.mask
     return phrase.all & ~known
 
 
-def similar_mentions(phrase: Phrase, exact: Sequence[Mention], snapshot: Snapshot, scope: Scope) -> list[Mention]:
+def similar_mentions(
+    phrase: Phrase, exact: Sequence[Mention], none: float, snapshot: Snapshot, scope: Scope
+) -> list[Mention]:
     """Search inside the phrase's own qualifiers, then among well-known places, then everywhere.
 
-    A close name ends the widening for the words that it covers.
+    A close name ends the widening for the words that it covers. Known words are searched widely only when the exact
+    readings are in doubt: `none` is the probability that they are all wrong.
     """
     places = snapshot.places
     containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, places))}
@@ -88,9 +96,10 @@ def similar_mentions(phrase: Phrase, exact: Sequence[Mention], snapshot: Snapsho
     for span in spans:
         if span.around and search(span, scope.narrowed(span.around, places)):
             settled |= span.mask
+    doubtful = phrase.all if none >= DOUBT else _unknown_words(phrase, exact)
     for wider in (scope._replace(well_known=True), scope):
         for span in spans:
-            if not span.mask & settled and search(span, wider):
+            if span.mask & doubtful and not span.mask & settled and search(span, wider):
                 settled |= span.mask
     return [_mention(span, places) for span in spans if span.hits]
 
@@ -137,7 +146,7 @@ def _smallest(groups: list[list[int]], places: PlaceTable) -> list[int]:
 
 def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, list[int]]) -> list[tuple[int, int]]:
     """Each stretch between separators, with and without the qualifiers and modifiers at its ends. Longest first."""
-    unknown = unknown_words(phrase, exact)
+    unknown = _unknown_words(phrase, exact)
     numbers = [(at, at + 1) for at in range(phrase.count) if phrase.numeric >> at & 1]
     qualifiers = [(mention.start, mention.end) for mention in containers]
     peelable = [*qualifiers, *phrase.terms, *numbers]
@@ -160,7 +169,9 @@ def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, l
     spans = [
         span
         for span in ranks
-        if span_mask(*span) & ~modifiers and sum(map(len, phrase.keys[slice(*span)])) >= SHORTEST_KEY
+        if span_mask(*span) & ~modifiers
+        and not span_mask(*span) & phrase.roles[Role.NOT]
+        and sum(map(len, phrase.keys[slice(*span)])) >= SHORTEST_KEY
         if span not in qualifiers or not _is_qualifier(span, phrase)
     ]
     spans.sort(key=lambda span: (not span_mask(*span) & unknown, ranks[span], span[0] - span[1], span))

@@ -10,15 +10,7 @@ from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
 from placewise.standardize.bias import Bias
 from placewise.standardize.candidates import WIDTH, CandidateFinder
-from placewise.standardize.decision import (
-    NO_MATCH_FROM,
-    Choice,
-    biased,
-    by_place,
-    decide,
-    further_places,
-    softmax_with_none,
-)
+from placewise.standardize.decision import Choice, biased, by_place, decide, further_places, names_no_place
 from placewise.standardize.explanation import explain_candidate, explain_hit
 from placewise.standardize.mentions import exact_mentions
 from placewise.standardize.phrase import Phrase
@@ -50,26 +42,23 @@ class Standardizer:
 
         find = partial(self._finder.find, phrase, scope=scope, bias=bias, width=max(WIDTH, query.top_k))
         mentions = exact_mentions(phrase, self.snapshot)
-        candidates = find(mentions, searched=False)
-        first_logits, further_logits = self._ranker.logits(candidates.features).T.tolist()
-        probabilities, none = softmax_with_none(first_logits)
-        if query.mode is Mode.HYBRID and needs_encoder(phrase, mentions, none):
-            candidates = find(mentions + similar_mentions(phrase, mentions, self.snapshot, scope), searched=True)
-            first_logits, further_logits = self._ranker.logits(candidates.features).T.tolist()
-            probabilities, none = softmax_with_none(first_logits)
-        if none >= NO_MATCH_FROM:
+        scored = self._ranker.score(find(mentions, searched=False))
+        if query.mode is Mode.HYBRID and needs_encoder(phrase, scored):
+            mentions += similar_mentions(phrase, mentions, scored.none, self.snapshot, scope)
+            scored = self._ranker.score(find(mentions, searched=True))
+        if names_no_place(scored.candidates.places, scored.probabilities, scored.none):
             return self._no_match()
-        ranked = self._rank(candidates.places, probabilities, bias)
-        further = further_places(ranked[0], candidates, further_logits, self.places)
-        return self._answer(query, ranked, further, lambda at: explain_candidate(phrase, candidates, at))
+        ranked = self._rank(scored.candidates.places, scored.probabilities, bias)
+        further = further_places(ranked[0], scored, self.places)
+        return self._answer(query, ranked, further, partial(explain_candidate, phrase, scored.candidates))
 
     def _dense(self, query: Query, phrase: Phrase, scope: Scope, bias: Bias | None) -> Answer:
         hits = whole_phrase_hits(phrase, self.snapshot, scope, query.top_k)
-        logits = [self._ranker.dense_scale * hit.score + self._ranker.dense_offset for hit in hits]
-        probabilities, none = softmax_with_none(logits)
-        if none >= NO_MATCH_FROM:
+        rows = [hit.place for hit in hits]
+        probabilities, none = self._ranker.score_dense(hits, self.places)
+        if none > sum(probabilities):  # a cosine spreads thinly over namesakes, so compare with them all
             return self._no_match()
-        ranked = self._rank([hit.place for hit in hits], probabilities, bias)
+        ranked = self._rank(rows, probabilities, bias)
         return self._answer(query, ranked, [], lambda at: explain_hit(phrase, hits[at]))
 
     def _rank(self, rows: Sequence[int], probabilities: list[float], bias: Bias | None) -> list[Choice]:

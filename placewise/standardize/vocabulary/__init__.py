@@ -4,7 +4,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from placewise.tables import read_rows
-from placewise.text import Script, script_of, spelling, transliterate
+from placewise.text import spelling, unaccented
 
 SHIPPED = Path(__file__).parent
 FILES = ("words.tsv", "common_words.tsv")
@@ -28,11 +28,11 @@ class Vocabulary:
         self.terms = {role: list[str]() for role in Role}
         for name, terms in read_rows(folder / "words.tsv"):
             self.terms[Role[name.upper()]] += terms.split("|")
-        spelt = {spelling(term): role for role, terms in self.terms.items() for term in terms}
-        # People drop accents, but the transliteration of another script is not a word that anyone types.
-        unaccented = {transliterate(key): role for key, role in spelt.items() if script_of(key) is Script.LATIN}
-        self.roles: dict[str, Role] = unaccented | spelt
+        self.roles = {unaccented(spelling(term)): role for role, terms in self.terms.items() for term in terms}
         # From 0 to 1: how often the word is used as an ordinary word and not as a name.
         self.commonness: dict[str, float] = {
             word: float(level) for level, words in read_rows(folder / "common_words.tsv") for word in words.split("|")
         }
+
+    def role_of(self, term: str) -> Role | None:
+        return self.roles.get(unaccented(spelling(term)))

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from placewise.release.snapshot import Snapshot
 from placewise.standardize.bias import BIAS_FEATURES, Bias
 from placewise.standardize.candidates import CandidateFinder, Candidates
-from placewise.standardize.decision import softmax_with_none
 from placewise.standardize.mentions import exact_mentions
 from placewise.standardize.phrase import Phrase
-from placewise.standardize.ranker import Ranker
+from placewise.standardize.ranker import Ranker, dense_features
 from placewise.standardize.similar import needs_encoder, similar_mentions, whole_phrase_hits
 from placewise_trainer.ranker.phrases import Example
 
@@ -38,29 +37,24 @@ class ListMaker:
         mentions = exact_mentions(phrase, self._snapshot)
         return _lists(self._finder.find(phrase, mentions, self._finder.everywhere, bias, False), example, bias)
 
-    def searched(
-        self, example: Example, bias: Bias | None, exact: list[TrainingList], gate: Ranker
-    ) -> list[TrainingList]:
+    def searched(self, example: Example, bias: Bias | None, gate: Ranker) -> list[TrainingList]:
         """Only for the phrases that serving would send to the encoder, so that the ranker is calibrated on those."""
         phrase, scope = Phrase(example.text, self._snapshot.vocabulary), self._finder.everywhere
         mentions = exact_mentions(phrase, self._snapshot)
-        logits = gate.logits(exact[0].features.astype(np.float32))[:, FIRST].tolist() if exact else []
-        if not needs_encoder(phrase, mentions, softmax_with_none(logits)[1]):
+        scored = gate.score(self._finder.find(phrase, mentions, scope, bias, False))
+        if not needs_encoder(phrase, scored):
             return []
-        mentions += similar_mentions(phrase, mentions, self._snapshot, scope)
+        mentions += similar_mentions(phrase, mentions, scored.none, self._snapshot, scope)
         return _lists(self._finder.find(phrase, mentions, scope, bias, True), example, bias)
 
     def dense(self, examples: Iterable[Example]) -> list[TrainingList]:
-        """For calibrating DENSE mode, whose one feature is the cosine."""
         lists = []
         for text, answers in examples:
-            if hits := whole_phrase_hits(
-                Phrase(text, self._snapshot.vocabulary), self._snapshot, self._finder.everywhere, 1
-            ):
-                cosines = np.array([[hit.score] for hit in hits], np.float16)
-                lists.append(
-                    TrainingList(FIRST, cosines, _unbiased(hits), np.array([hit.place in answers for hit in hits]))
-                )
+            phrase = Phrase(text, self._snapshot.vocabulary)
+            if hits := whole_phrase_hits(phrase, self._snapshot, self._finder.everywhere, 1):
+                features = dense_features(hits, self._snapshot.places).astype(np.float16)
+                right = np.array([hit.place in answers for hit in hits])
+                lists.append(TrainingList(FIRST, features, _unbiased(hits), right))
         return lists
 
 

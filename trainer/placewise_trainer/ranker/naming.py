@@ -14,7 +14,7 @@ from placewise.places import Alias, AliasKind, PlaceType
 from placewise.release.alias_table import AliasTable
 from placewise.release.place_table import NONE, PlaceTable, Trait
 from placewise.standardize.vocabulary import Role, Vocabulary
-from placewise.text import Script, fold, script_of, spelling
+from placewise.text import Script, fold, script_of
 from placewise_trainer.holdout import is_held_out
 from placewise_trainer.typos import misspell
 
@@ -22,10 +22,9 @@ T = TypeVar("T")
 
 # Against 1 for the canonical name, when the place has an alias of the kind.
 NAME_KINDS = {
-    AliasKind.CODE: 0.12,
     AliasKind.CURATED: 0.3,
     AliasKind.RESPELLED: 0.12,
-    AliasKind.SHORT: 0.3,
+    AliasKind.SHORT: 0.5,
     AliasKind.PART: 0.12,
     AliasKind.ALTERNATE: 0.14,
     AliasKind.TRANSLATION: 0.2,
@@ -70,10 +69,8 @@ class Namer:
 
     def qualifier(self, row: int) -> str:
         is_state = self._places.types[row] == PlaceType.ADMIN1
-        # Codes are the rule for states and for the best-known countries, and rare for other countries.
-        code = 2.0 if is_state else 3.0 if self._places.prominences[row] > 9 else 0.15
-        text = self._alias(row, QUALIFIER_KINDS | {AliasKind.CODE: code}).text
-        if self.random.random() < 0.025:
+        text = self._alias(row, QUALIFIER_KINDS | {AliasKind.CODE: self._code_share(row)}).text
+        if self.random.random() < (0.012 if len(text) < 4 else 0.03):
             return misspell(text.lower(), self.random).upper() if text.isupper() else self.misspelt(text)
         return f"{text} {self.term(Role.DIVISION)}" if is_state and self.random.random() < 0.02 else text
 
@@ -82,15 +79,17 @@ class Namer:
         unseen = [alias for own in self._kinds(row).values() for alias in own if is_held_out(alias)]
         if unseen and random.random() < 0.1:
             return random.choice(unseen).text
-        alias = self._alias(row, NAME_KINDS)
+        alias = self._alias(row, NAME_KINDS | {AliasKind.CODE: self._code_share(row) / 7})
         text = alias.text
+        if alias.kind is AliasKind.PART and random.random() < 0.45:  # "Upper Peninsula, Michigan"
+            return self.join([text, self.qualifier(row)])
         if script_of(text) is Script.LATIN and alias.kind not in (AliasKind.CODE, AliasKind.RARE_CODE):
             text = self._loosely(text, qualified)
         elif script_of(text) is not Script.LATIN and random.random() < 0.2:
             text = self._in_other_letters(text)
         if PlaceType.ADMIN1 <= places.types[row] <= PlaceType.ADMIN2 and not self._has_type_word(text):
             # Without such a word, a name that a division shares with its main city means the city.
-            if places.traits[row] & Trait.NAMED_AFTER_CITY or (alias.kind != AliasKind.CODE and random.random() < 0.12):
+            if alias.kind != AliasKind.CODE and (places.traits[row] & Trait.NAMED_AFTER_CITY or random.random() < 0.12):
                 return self._with_term(text, Role.COUNTY if random.random() < 0.25 else Role.DIVISION, 0.75)
         elif places.types[row] == PlaceType.CITY and random.random() < 0.012:
             return self._with_term(text, Role.CITY, 0.6)
@@ -110,6 +109,14 @@ class Namer:
             text += f" ({part})" if separator == " (" else separator + part
             separator = self.pick(SEPARATORS) if self.random.random() < 0.2 else separator
         return text
+
+    def _code_share(self, row: int) -> float:
+        """Against 1 for the name. Codes are the rule for the states that dominate traffic, and rare elsewhere."""
+        prominence = self._places.prominences[row]
+        weight: float = 10**prominence / max(self._places.arrays["place.population"][row], 1000)
+        if self._places.types[row] != PlaceType.COUNTRY:
+            return 0.15 * min(weight, 4) ** 2
+        return 3.0 if prominence > 9 and weight > 2 else 0.07 * min(weight, 4)
 
     def _loosely(self, text: str, qualified: bool) -> str:
         random, words = self.random, re.split(r"[ -]", text)
@@ -165,7 +172,7 @@ class Namer:
 
     def _has_type_word(self, text: str) -> bool:
         words = [*text.split(), text[-1]] if script_of(text) is Script.HAN else text.split()
-        return any(self._vocabulary.roles.get(spelling(word)) in (Role.DIVISION, Role.COUNTY) for word in words)
+        return any(self._vocabulary.role_of(word) in (Role.DIVISION, Role.COUNTY) for word in words)
 
     def _with_term(self, text: str, role: Role, after: float) -> str:
         term = self.term(role).title()

@@ -32,7 +32,7 @@ LEVELS = {
 }
 # A place is drawn in proportion to its weighted population to this power. People qualify the places that others
 # would not know, so bare names lean to the large ones.
-BARE, QUALIFIED = 1.0, 0.6
+BARE, IN_COUNTRY, QUALIFIED = 1.05, 0.8, 0.55
 CASES: dict[Callable[[str], str], float] = {str: 58, str.lower: 35, str.upper: 2, str.title: 5}
 JOINERS = {
     "/": 5,
@@ -68,7 +68,7 @@ class PhraseGenerator:
         self._pools = {}
         for kind in PlaceType:
             if len(rows := np.flatnonzero(tables["place.type"] == kind)):
-                for power in (BARE, QUALIFIED):
+                for power in (BARE, IN_COUNTRY, QUALIFIED):
                     flattened = power * (0.7 if kind is PlaceType.COUNTRY else 1.0)
                     weights = 10.0 ** (tables["place.prominence"][rows].astype(float) * flattened) * fame[rows]
                     self._pools[kind, power] = rows.tolist(), np.cumsum(weights).tolist()
@@ -79,7 +79,8 @@ class PhraseGenerator:
             self._metro: 7,
             self._vague: 3,
             self._unknown_in_container: 3,
-            self._wrongly_qualified: 1.2,
+            self._missing_namesake: 2.2,
+            self._wrongly_qualified: 0.5,
             self._with_noise: 3,
             self._several: 4.5,
             self._no_place: 9,
@@ -109,9 +110,11 @@ class PhraseGenerator:
     def _place_and_pattern(self, kind: PlaceType | None = None, power: float | None = None) -> tuple[int, str]:
         kind = kind or self._namer.pick(self._levels)
         row = self._draw(kind, BARE)
-        if (pattern := self._namer.pattern(row)) or self._random.random() < 0.12:
-            row = self._draw(kind, power or QUALIFIED)
-            pattern = pattern and (self._namer.pattern(row) or self._namer.pattern(row) or pattern)
+        if (pattern := self._namer.pattern(row)) or self._random.random() < 0.1:
+            powers = [IN_COUNTRY, IN_COUNTRY, QUALIFIED] if pattern in ("", "c") else [QUALIFIED]
+            row = self._draw(kind, power or self._random.choice(powers))
+            if pattern not in ("", "c"):  # which divisions people add depends on the country
+                pattern = self._namer.pattern(row) or self._namer.pattern(row) or pattern
         return row, pattern
 
     def _plain(self, kind: PlaceType | None = None, power: float | None = None) -> Example:
@@ -133,9 +136,21 @@ class PhraseGenerator:
         parts = [namer.name(row, bool(pattern)), *namer.qualifiers(row, pattern.replace("m", ""))]
         at = 0 if random.random() < 0.8 else random.randrange(len(parts))
         form = namer.pick(
-            {"{name} {a}": 55, "{a} {name}": 25, "{a} {name} {b}": 8, "{near} {name}": 8, "{name}, {a}": 4}
+            {
+                "{name} {a}": 55,
+                "{a} {name}": 25,
+                "{a} {name} {b}": 8,
+                "{near} {name}": 8,
+                "{name}, {a}": 4,
+                "{a} {filler} {name}": 6,
+            }
         )
-        words = {"a": namer.term(Role.METRO), "b": namer.term(Role.METRO), "near": namer.term(Role.NEAR)}
+        words = {
+            "a": namer.term(Role.METRO),
+            "b": namer.term(Role.METRO),
+            "near": namer.term(Role.NEAR),
+            "filler": self._random.choice(["of", "de", "di", "von", "do"]),
+        }
         parts[at] = form.format(
             name=parts[at], **{key: random.choice([word, word.title()]) for key, word in words.items()}
         )
@@ -153,8 +168,6 @@ class PhraseGenerator:
     def _container(self) -> tuple[int, list[str]]:
         kind = self._namer.pick({PlaceType.ADMIN1: 50, PlaceType.COUNTRY: 35, PlaceType.CITY: 15})
         row, pattern = self._place_and_pattern(kind, BARE)
-        if self._places.traits[row] & Trait.NAMED_AFTER_CITY:  # its bare name means the city
-            return self._container()
         return row, [self._namer.qualifier(row), *self._namer.qualifiers(row, pattern)]
 
     def _vague(self) -> Example:
@@ -163,6 +176,8 @@ class PhraseGenerator:
         word = (
             self._random.choice(["NE", "NW", "SE", "SW", "N", "S", "E", "W"]) if self._random.random() < 0.08 else word
         )
+        if self._random.random() < 0.2 and self._places.types[row] != PlaceType.CITY:
+            word += f" {self._namer.term(self._random.choice([Role.METRO, Role.CITY, Role.DIVISION]))}"
         parts[:1] = [f"{word} {parts[0]}"] if self._random.random() < 0.7 else [word, parts[0]]
         return Example(self._namer.join(parts), (row,))
 
@@ -171,13 +186,19 @@ class PhraseGenerator:
         unknown = self._namer.pick({self._unknown_name: 55, self._ordinary_words: 30, self._non_place_line: 15})()
         return Example(self._namer.join([unknown, *parts]), (row,))
 
+    def _missing_namesake(self) -> Example:
+        """A hamlet that the gazetteer lacks often shares its name with a town elsewhere. Its state is the answer."""
+        state, pattern = self._place_and_pattern(PlaceType.ADMIN1, BARE)
+        towns = [self._draw(PlaceType.CITY, QUALIFIED) for _ in range(8)]
+        town = max(towns, key=lambda row: self._places.region_codes[row] == self._places.region_codes[state])
+        parts = [self._places.names[town], self._namer.qualifier(state), *self._namer.qualifiers(state, pattern)]
+        return Example(self._namer.join(parts), (town if self._places.contains(state, town) else state,))
+
     def _wrongly_qualified(self) -> Example:
-        """Either part may be the mistake: a well-known name is usually meant, an obscure one usually is not."""
-        outer, parts = self._container()
-        known = self._random.random() < 0.5
-        row = self._draw(PlaceType.CITY, BARE if known else QUALIFIED)
-        text = self._namer.join([self._places.names[row], *parts])
-        return Example(text, (row if known and self._places.types[outer] != PlaceType.CITY else outer,))
+        """A well-known city with the wrong state or country."""
+        row = max((self._draw(PlaceType.CITY, BARE) for _ in range(2)), key=self._places.prominences.__getitem__)
+        outer = self._draw(self._random.choice([PlaceType.ADMIN1, PlaceType.COUNTRY]), BARE)
+        return Example(self._namer.join([self._places.names[row], self._namer.qualifier(outer)]), (row,))
 
     def _with_noise(self) -> Example:
         text, answers = self._plain()
@@ -194,6 +215,8 @@ class PhraseGenerator:
         joiner = namer.pick(JOINERS) if random.random() < 0.93 else f" {namer.term(Role.AND)} "
         if random.random() < 0.55:
             examples = [self._plain(kind if random.random() < 0.85 else None, BARE) for _ in range(count)]
+            if random.random() < 0.15:
+                examples[random.randrange(count)] = self._metro()
             return Example(joiner.join(text for text, _ in examples), tuple(row for _, (row,) in examples))
         rows = [self._draw(kind, BARE)]
         country = self._places.region_codes[rows[0]]

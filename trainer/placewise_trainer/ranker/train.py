@@ -61,12 +61,10 @@ def fit_ranker(tables: Arrays, snapshot: Snapshot, recipe: RankerRecipe, progres
     advance = partial(progress.advance, progress.add_task("Fitting", total=3))
 
     def fitted(lists: Sequence[TrainingList], epochs: int) -> Ranker:
-        return Ranker(*fit(lists, recipe.hidden, epochs, recipe.seed, advance), 0.0, 0.0)
+        return Ranker(*fit(lists, recipe.hidden, epochs, recipe.seed, advance))
 
-    exact = [maker.exact(*case) for case in progress.track(cases, description="Reading them")]
-    lists = [each for own in exact for each in own]
+    lists = [each for case in progress.track(cases, description="Reading them") for each in maker.exact(*case)]
     gate = fitted(lists, max(1, recipe.epochs // 3))
-    for case, own in zip(progress.track(cases, description="Searching"), exact, strict=True):
-        lists += maker.searched(*case, own, gate)
-    [(scales, offsets)], _ = fit(maker.dense(examples[:4000]), (), 60, recipe.seed, advance, learning_rate=0.2)
-    return replace(fitted(lists, recipe.epochs), dense_scale=float(scales[0, 0]), dense_offset=float(offsets[0]))
+    lists += [each for case in progress.track(cases, description="Searching") for each in maker.searched(*case, gate)]
+    [(weights, offsets)], _ = fit(maker.dense(examples[:4000]), (), 30, recipe.seed, advance, learning_rate=0.2)
+    return replace(fitted(lists, recipe.epochs), dense_weights=[*weights[:, 0].tolist(), float(offsets[0])])
