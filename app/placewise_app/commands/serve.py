@@ -15,6 +15,6 @@ def serve(
     home: HomeFolder = None,
 ) -> None:
     """Serve gRPC in one process, building the default release on the first run."""
-    from placewise_app import embedded
+    from placewise_app import serving
 
-    embedded.serve(load_settings(host=host, port=port, home=home))
+    serving.serve(load_settings(host=host, port=port, home=home))
