@@ -22,7 +22,7 @@ def read_listing(path: Path, find: Callable[[str], Found | None]) -> dict[Found,
     names: dict[str, str] = {}
     for line, (name, place_id), _ in read_csv(path, COLUMNS):
         if (place := find(place_id.lower())) is None:
-            place = find(f"geonames:{place_id}")
+            place = find(f"geonames:{place_id.removesuffix('.0')}")  # as data frames save whole numbers
         if not name or place is None:
             problem = f"no place has the id {place_id!r}" if name else "the metro's name is empty"
             raise PlacewiseError(f"{path}, line {line}: {problem}")

@@ -45,7 +45,7 @@ def out(tmp_path):
 @pytest.fixture
 def generate(server, out):
     models = [ChatModel(name, server.url, first_wait_s=0) for name in ("proposer", "verifier")]
-    return lambda *names: generate_aliases([*map(town, names)], *models, out, 1, Progress(disable=True))
+    return lambda *names: generate_aliases([*map(town, names)], (), *models, out, 1, Progress(disable=True))
 
 
 def command(out, url, home):
@@ -144,10 +144,10 @@ def test_each_key_goes_to_its_own_api_and_the_alias_is_served(
     monkeypatch.setenv("PLACEWISE_LLM_KEY", "first-key")
     monkeypatch.delenv("PLACEWISE_VERIFIER_KEY", raising=False)
     with ChatServer() as other:
-        server.reply = other.reply = proposing("Stroppenstad")
+        server.reply = other.reply = proposing("Stroppenstad", "luxembourg")
         run = placewise(*command(out, server.url, small_home), "--place", GHENT, "--verifier-url", other.url)
         other.shutdown()
-    assert run.returncode == 0, run.stderr
+    assert json.loads(run.stdout) == {"places": 1, "accepted": 1, "rejected": 1, "failed": 0}
     assert [asked.authorization for asked in server.asked + other.asked] == ["Bearer first-key", None]
     assert all("first-key" not in path.read_text() for path in tmp_path.iterdir())
     release = refresh_small(tmp_path / "home", Inputs(aliases=[out]))

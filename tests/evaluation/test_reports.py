@@ -77,7 +77,9 @@ def test_eval_metros(placewise, small_home, tmp_path):
     members = places.members_of(places.metros[places.row_of(GHENT)])
     core = places.place(members[0])
     file = tmp_path / "metros.csv"
-    file.write_bytes(f"\ufeffOur metros\r\nPlace ID;Metro\r\n\r\n{core.id.removeprefix('geonames:')};Core\r\n".encode())
+    file.write_bytes(
+        f"\ufeffOur metros\r\nPlace ID;Metro\r\n\r\n{core.id.removeprefix('geonames:')}.0;Core\r\n".encode()
+    )
     ours = sum(places.place(row).population for row in members)
     data = json.loads(placewise("eval", "metros", file, "--json", home=small_home).stdout)
     assert data["metros"] == {"Core": round(2 * core.population / (core.population + ours), 3)}

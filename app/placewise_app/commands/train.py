@@ -60,7 +60,7 @@ def aliases(
     """
     from placewise.progress import progress_bars
     from placewise_app.embedded import open_standardizer
-    from placewise_trainer.aliases.pipeline import generate_aliases, most_prominent
+    from placewise_trainer.aliases.pipeline import generate_aliases, most_prominent, reserved_names
     from placewise_trainer.chat import ChatModel
 
     settings = load_settings(home=home)
@@ -69,8 +69,9 @@ def aliases(
     # A key goes only to the API that it was given for.
     checker = (verifier_url, settings.verifier_key) if verifier_url else (url, settings.llm_key)
     models = ChatModel(proposer, url, settings.llm_key), ChatModel(verifier, *checker)
+    chosen = [places.place(row) for row in rows]
     with progress_bars() as progress:
-        counts = generate_aliases([places.place(row) for row in rows], *models, out, concurrency, progress)
+        counts = generate_aliases(chosen, reserved_names(places), *models, out, concurrency, progress)
     print_json(counts)
     if counts["failed"]:
         raise typer.Exit(1)

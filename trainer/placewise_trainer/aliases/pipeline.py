@@ -1,6 +1,6 @@
 """Generate, then verify (the paper's equation 5). Calibration is the weight that training gives each kind of alias."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from rich.progress import Progress
 
 from placewise.errors import PlacewiseError
-from placewise.places import Place
+from placewise.places import Place, PlaceType
 from placewise.release.place_table import PlaceTable
 from placewise.terminal import VISIBLE
 from placewise.text import fold, spelling
@@ -38,8 +38,20 @@ def most_prominent(places: PlaceTable, count: int) -> list[int]:
     return rows
 
 
+def reserved_names(places: PlaceTable) -> set[str]:
+    """Of countries and continents, folded. A weak verifier accepts "Portugal" as a name of Brazil."""
+    rows = np.flatnonzero(np.isin(places.arrays["place.type"], (PlaceType.CONTINENT, PlaceType.COUNTRY)))
+    return {fold(places.names[row]) for row in rows.tolist()}
+
+
 def generate_aliases(
-    places: Sequence[Place], proposer: ChatModel, verifier: ChatModel, out: Path, concurrency: int, progress: Progress
+    places: Sequence[Place],
+    reserved: Container[str],
+    proposer: ChatModel,
+    verifier: ChatModel,
+    out: Path,
+    concurrency: int,
+    progress: Progress,
 ) -> dict[str, int]:
     """Each finished place goes to the alias file and to a journal beside it at once, and is never asked about again.
 
@@ -54,7 +66,7 @@ def generate_aliases(
         _append(out, _restored(entries.values()))
     todo = list({place.id: place for place in places if place.id not in entries}.values())
     credit = [_credit(proposer.name, verifier.name)]
-    ask = partial(validated_aliases, proposer=proposer, verifier=verifier)
+    ask = partial(validated_aliases, reserved=reserved, proposer=proposer, verifier=verifier)
     for place, entry in ask_each(ask, todo, concurrency, progress, "Places"):
         if entry.accepted:
             _append(out, [*credit, _line(entry)])
@@ -69,8 +81,8 @@ def generate_aliases(
     }
 
 
-def validated_aliases(place: Place, proposer: ChatModel, verifier: ChatModel) -> Entry:
-    """Equation 5, without copies of the canonical name."""
+def validated_aliases(place: Place, reserved: Container[str], proposer: ChatModel, verifier: ChatModel) -> Entry:
+    """Equation 5, without copies of the canonical name. A reserved name is rejected unasked."""
     entry = Entry(
         id=place.id, name=place.name, proposer=proposer.name, verifier=verifier.name, accepted=[], rejected=[]
     )
@@ -79,8 +91,10 @@ def validated_aliases(place: Place, proposer: ChatModel, verifier: ChatModel) ->
         proposal.alias = proposal.alias.translate(VISIBLE).strip()
         if fold(proposal.alias) and spelling(proposal.alias) not in seen:
             seen.add(spelling(proposal.alias))
-            verdict = verifier.ask(VERIFY, claim(place, proposal), Verdict)
-            (entry.accepted if verdict.accept else entry.rejected).append(proposal)
+            accept = (
+                fold(proposal.alias) not in reserved and verifier.ask(VERIFY, claim(place, proposal), Verdict).accept
+            )
+            (entry.accepted if accept else entry.rejected).append(proposal)
     return entry
 
 

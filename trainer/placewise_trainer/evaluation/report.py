@@ -59,7 +59,7 @@ class Report:
     def print(self) -> None:
         console = plain_console()
         for table in self.tables:
-            shown = rich.table.Table(box=box.SIMPLE_HEAD)
+            shown = rich.table.Table(box=box.SIMPLE_HEAD, padding=0)  # eight columns must fit in 80 characters
             for at, name in enumerate(table.columns):
                 shown.add_column(_text(name), justify="right" if table.is_numeric(at) else "left", overflow="fold")
             for row in table.rows:
