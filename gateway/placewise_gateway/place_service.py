@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 from placewise.errors import InvalidArgumentError, PlacewiseError
 from placewise.release.folder import ENCODER
+from placewise.release.place_table import check_language
 from placewise.rerank.request import MAX_CANDIDATES, MAX_PAIRWISE_TOP_K
 from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K
 from placewise.standardize.standardizer import Standardizer
@@ -13,7 +14,7 @@ from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_pb2 import Place
 from placewise.wire.places import from_place
 from placewise.wire.standardize import from_answer, to_query
-from placewise_gateway.statuses import item_error
+from placewise_gateway.statuses import item_error, while_awaited
 
 MAX_BATCH_SIZE = 1000
 DEFAULT_PAGE_SIZE = 100
@@ -29,7 +30,7 @@ class PlaceService:
 
     def BatchStandardize(self, request: pb.BatchStandardizeRequest) -> pb.BatchStandardizeResponse:
         _check_size(request.requests, "requests")
-        return pb.BatchStandardizeResponse(responses=map(self.standardize_item, request.requests))
+        return pb.BatchStandardizeResponse(responses=map(self.standardize_item, while_awaited(request.requests)))
 
     def standardize_item(self, request: pb.StandardizeRequest) -> pb.StandardizeResponse:
         """One of many: its error goes in its response."""
@@ -54,6 +55,7 @@ class PlaceService:
     def ListMembers(self, request: pb.ListMembersRequest) -> pb.ListMembersResponse:
         if request.page_size < 0:
             raise InvalidArgumentError("page_size", "must not be negative")
+        check_language(request.language_code)
         rows = self._places.members_of(self._places.row_of(request.id))
         # A token is good for one list in one release, so that pages never skip or repeat a place.
         prefix = f"{self._standardizer.snapshot.manifest.id}/{request.id}/"

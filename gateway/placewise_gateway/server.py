@@ -52,13 +52,22 @@ def check_port(settings: Settings) -> None:
         raise _cannot_listen(settings, error.strerror) from error
 
 
+class _Health(health.HealthServicer):  # type: ignore[misc]
+    """Checks run on a thread of their own, so that a busy server is not taken for a dead one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.Check = partial(super().Check)
+        self.Check.experimental_thread_pool = ThreadPoolExecutor(1, "health")  # type: ignore[attr-defined]
+
+
 class Gateway:
     """Listens from construction until `stop`."""
 
     def __init__(self, services: Sequence[Service], settings: Settings) -> None:
         self._grace_s = settings.shutdown_grace_s
         self._server = grpc.server(ThreadPoolExecutor(settings.handler_threads, "handler"), options=_OPTIONS)
-        self._health = health.HealthServicer()
+        self._health = _Health()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         for descriptor, register, methods in services:
             handlers = {method.name: with_statuses(getattr(methods, method.name)) for method in descriptor.methods}

@@ -1,6 +1,8 @@
 """Where domain errors become gRPC status codes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from itertools import takewhile
 from typing import TypeVar
 
 import grpc
@@ -13,6 +15,7 @@ Request = TypeVar("Request")
 Response = TypeVar("Response")
 
 _CODES = {InvalidArgumentError: grpc.StatusCode.INVALID_ARGUMENT, NotFoundError: grpc.StatusCode.NOT_FOUND}
+_call: ContextVar[grpc.ServicerContext] = ContextVar("call")
 log = structlog.get_logger()
 
 
@@ -24,10 +27,17 @@ def item_error(error: PlacewiseError) -> ItemError:
     return ItemError(code=code_of(error).value[0], message=str(error))
 
 
+def while_awaited(items: Iterable[Request]) -> Iterator[Request]:
+    """A batch's items, until its call is cancelled or passes its deadline: nobody would receive the rest."""
+    context = _call.get(None)
+    return takewhile(lambda _: context is None or context.is_active(), items)
+
+
 def with_statuses(method: Callable[[Request], Response]) -> Callable[[Request, grpc.ServicerContext], Response]:
     """A gRPC handler for a method that takes a request and raises domain errors."""
 
     def handle(request: Request, context: grpc.ServicerContext) -> Response:
+        _call.set(context)
         try:
             return method(request)
         except PlacewiseError as error:

@@ -1,13 +1,13 @@
 """Alias files: verified nicknames, abbreviations and named regions, such as `placewise train aliases` writes."""
 
+import csv
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from placewise.errors import PlacewiseError
 from placewise.geo import distances_m
 from placewise.places import Alias, AliasKind, PlaceType
-from placewise.tables import read_rows
 from placewise_indexer.records import PlaceRecord
 
 SHIPPED_ALIASES = Path(__file__).parent / "data/aliases.tsv"
@@ -45,22 +45,36 @@ def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
         others = place.aliases if place.population >= WELL_KNOWN else ()
         for name in {place.name, *(alias.text for alias in others)}:
             by_name[name].append(place)
-    for place_id, *cells in read_rows(path):
+    for where, place_id, cells in _lines(path):
         if place_id not in by_id:
-            raise PlacewiseError(f"{path}: no place has the id {place_id!r}")
+            raise PlacewiseError(f"{where}: no place has the id {place_id!r}")
         place = by_id[place_id]
-        if cells and "=" in cells[0]:
-            raise PlacewiseError(f"{path}: {place_id} needs the place's name, or an empty cell, before {cells[0]!r}")
-        for cell in filter(None, cells[1:]):
+        for cell in cells:
             label, _, texts = cell.partition("=")
-            if label not in LABELS:
-                raise PlacewiseError(f"{path}: {place_id} has the label {label!r}; use one of {', '.join(LABELS)}")
+            if (label := label.strip().lower()) not in LABELS:
+                raise PlacewiseError(f"{where}: {place_id} has the label {label!r}; use one of {', '.join(LABELS)}")
             kind, of_metro = LABELS[label]
             owner = metro_of.get(place, place) if of_metro else place
             for text in filter(None, map(str.strip, texts.split("|"))):
                 # A region or former name that a place inside also has means that place: Allston, not Boston.
                 if label not in _YIELDING or not any(_is_inside(other, place) for other in by_name.get(text, ())):
                     owner.aliases.append(Alias(text, kind))
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """Where each line is, its id, and its cells of aliases."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError as error:
+        raise PlacewiseError(f"{path} is not UTF-8; save it as UTF-8") from error
+    for number, line in enumerate(lines, start=1):
+        place_id, name, *cells = [*map(str.strip, next(csv.reader([line], delimiter="\t"))), "", ""]
+        if place_id.startswith("#") or not line.strip():
+            continue
+        where = f"{path}, line {number}"
+        if "=" in name or not any(cells):
+            raise PlacewiseError(f"{where}: {place_id} needs the place's name, or an empty cell, before label=alias")
+        yield where, place_id.lower(), list(filter(None, cells))
 
 
 def _is_inside(inner: PlaceRecord, outer: PlaceRecord) -> bool:

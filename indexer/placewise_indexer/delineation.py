@@ -41,4 +41,8 @@ def read_delineation(path: Path, records: Sequence[PlaceRecord]) -> list[PlaceRe
     for city in sorted(records, key=lambda record: (-record.population, record.id)):
         if city.type is PlaceType.CITY and (holders := [place for place in (city, *city.lineage()) if place in listed]):
             members[listed[holders[0]]].append(city)
+    if empty := set(listed.values()) - set(members):
+        raise PlacewiseError(
+            f"{path}: no city of the gazetteer is in {min(empty)!r}; list its cities or another division"
+        )
     return [make_metro(cities, name) for name, cities in members.items()]

@@ -5,6 +5,7 @@ tree: a metro is a leaf, and its members point to it.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from enum import IntFlag
 from functools import lru_cache
@@ -18,7 +19,7 @@ from placewise.release.columns import Arrays, Index, Lists, Strings
 
 NONE = -1
 WELL_KNOWN = 5.0  # a prominence: 100,000 people, weighted. Releases order their vectors by it
-LONGEST_LANGUAGE_TAG = 64
+_LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z0-9]{1,8}){0,8}")
 Ranges = list[tuple[int, int]]  # of rows: half-open, ascending and disjoint
 
 
@@ -26,6 +27,11 @@ class Trait(IntFlag):
     CAPITAL = 1
     NAMED_AFTER_CITY = 2  # a division that shares the name of its main city
     PRINCIPAL = 4  # a city whose name also stands for its metro
+
+
+def check_language(tag: str) -> None:
+    if tag and not _LANGUAGE_TAG.fullmatch(tag):
+        raise InvalidArgumentError("language_code", "is not a BCP 47 tag, such as de or pt-BR")
 
 
 def translation_key(row: int, language: str) -> str:
@@ -67,6 +73,7 @@ class PlaceTable:
         return next(iter(self._by_region_code.get(region_code.upper())), None)
 
     def get(self, place_id: str, language: str = "") -> Place:
+        check_language(language)
         return self.place(self.row_of(place_id), language)
 
     def members_of(self, row: int) -> Sequence[int]:
@@ -96,8 +103,6 @@ class PlaceTable:
 
     def _decode(self, row: int, language: str = "") -> Place:
         """`language` is a BCP 47 tag; names that the release lacks in it stay canonical."""
-        if len(language) > LONGEST_LANGUAGE_TAG:
-            raise InvalidArgumentError("language_code", "is not a BCP 47 tag, such as de or pt-BR")
         name = self._name(row, language)
         ancestors = tuple(
             Ancestor(self.ids[outer], self._name(outer, language), PlaceType(self.types[outer]))

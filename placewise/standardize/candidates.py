@@ -50,7 +50,7 @@ class CandidateFinder:
         places = self._places
         only_metros = PlaceType.METRO in scope.types and PlaceType.CITY not in scope.types
         if phrase.roles[Role.METRO] or phrase.roles[Role.NEAR] or only_metros:
-            mentions = [*mentions, *metro_mentions(mentions, places)]
+            mentions = [*mentions, *metro_mentions(mentions, places, by_suburbs=only_metros)]
         admits = None if scope is self.everywhere else partial(scope.admits, places=places)
         readings = find_readings(phrase, mentions, places, admits, bias.favoured if bias else None, width)
         if not readings:

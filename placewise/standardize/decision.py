@@ -59,11 +59,12 @@ def further_places(first: Choice, scored: Scored, places: PlaceTable) -> list[Ch
         else:
             best = by_place([candidates.places[at] for at in rivals], probabilities)[0]
             used |= words | readings[rivals[best.candidate]].used
-            # A place around one already found would only broaden the filter.
-            if not any(places.contains(best.place, other.place) for other in found):
+            if all(best.place != other.place for other in found):
                 found.append(best._replace(candidate=rivals[best.candidate]))
         left = [at for at in left if not readings[at].name.mask & used]
-    return sorted(found[1:], key=lambda choice: readings[choice.candidate].name.start)
+    # A place around another of them would only broaden the filter.
+    further = [each for each in found[1:] if sum(places.contains(each.place, other.place) for other in found) == 1]
+    return sorted(further, key=lambda choice: readings[choice.candidate].name.start)
 
 
 def decide(ranked: list[Choice], further: list[Choice], top_k: int) -> tuple[Status, list[Choice], list[Choice]]:

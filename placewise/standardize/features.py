@@ -98,6 +98,7 @@ class LeftoverFeatures(NamedTuple):
     negated_after: float  # that place follows a word such as "not"
     container_left: float  # a state or country that this place is not in: a contradiction, or a second place
     container_left_after_comma: float
+    container_follows: float  # it stands right where a qualifier would
     near_name_left: float  # how closely some left-over words spell a place
     joined: float
     looks_like_code: float
@@ -120,6 +121,7 @@ FEATURES = (
     *PLACE_FEATURES,
     *Likeness._fields,
 )
+_NAMED_AFTER_CITY = FEATURES.index("is_named_after_city")
 _ONE_HOT = np.eye(len(SOURCES), dtype=np.float32)
 _EXACT = (0.0,) * len(Likeness._fields)
 _NOTHING_LEFT = (0.0,) * (len(LeftoverFeatures._fields) - 4)
@@ -163,7 +165,22 @@ def candidate_features(
         likenesses = np.zeros((len(entries), len(_EXACT)))
     of_readings = np.array(rows, np.float32).repeat([len(reading.entries) for reading in readings], axis=0)
     parts = of_readings, _ONE_HOT[entries & KIND_MASK], of_places[entries >> KIND_BITS], likenesses
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+    features = np.concatenate(parts, axis=1, dtype=np.float32)
+    # A division gives way to its namesake only where the same words can mean the city: not in "County Cork".
+    for at in features[:, _NAMED_AFTER_CITY].nonzero()[0].tolist():
+        name = [reading.name for reading in readings for _ in reading.entries][at]
+        features[at, _NAMED_AFTER_CITY] = _names_city_in(int(entries[at]) >> KIND_BITS, name, mentions, places)
+    return features
+
+
+def _names_city_in(division: int, name: Mention, mentions: Sequence[Mention], places: PlaceTable) -> bool:
+    end = places.ends[division]
+    return any(
+        division < entry >> KIND_BITS < end and places.types[entry >> KIND_BITS] == PlaceType.CITY
+        for mention in mentions
+        if mention.mask == name.mask and (name.nearest or not mention.nearest)
+        for entry in mention.entries
+    )
 
 
 def _likeness(reading: Reading, entry: int) -> tuple[float, ...]:
@@ -259,7 +276,8 @@ def _leftover_features(
     name, roles, left = reading.name, phrase.roles, phrase.all & ~reading.used
     if not left:
         return LeftoverFeatures._make((1, 1, *_NOTHING_LEFT, phrase.looks_like_code, searched))
-    before = after = container = after_comma = near_name = 0.0
+    before = after = container = after_comma = follows = near_name = 0.0
+    joins = phrase.gaps[Gap.AND] | phrase.gaps[Gap.SLASH]
     content = left & ~phrase.vocabulary & ~phrase.numeric
     unknown = content & ~phrase.common
     for other in mentions:
@@ -278,6 +296,7 @@ def _leftover_features(
         if places.types[top] <= PlaceType.ADMIN1 and other.entries[0] & KIND_MASK < AliasKind.RARE_CODE:
             container = 1.0
             after_comma = max(after_comma, phrase.gaps[Gap.COMMA] >> other.start & 1)
+            follows = max(follows, other.start == name.end and not joins >> other.start & 1)
     earlier = (1 << name.start) - 1
     lengths = list(map(len, phrase.keys))
     return LeftoverFeatures(
@@ -297,8 +316,9 @@ def _leftover_features(
         after > 0 and (left & roles[Role.NOT]) >> name.end > 0,
         container,
         after_comma,
+        follows,
         near_name,
-        phrase.gaps[Gap.AND] | phrase.gaps[Gap.SLASH] | left & roles[Role.AND] > 0,
+        joins | left & roles[Role.AND] > 0,
         phrase.looks_like_code,
         searched,
     )

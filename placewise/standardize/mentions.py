@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from placewise.places import AliasKind
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
-from placewise.release.place_table import PlaceTable, Trait
+from placewise.release.place_table import NONE, WELL_KNOWN, PlaceTable, Trait
 from placewise.release.snapshot import Snapshot
 from placewise.standardize.phrase import Gap, Phrase
 
@@ -39,7 +39,7 @@ class Mention:
     as_written: bool = True  # false when only the transliteration matched
     nearest: dict[int, tuple[str, Likeness]] | None = None  # by place, for a mention that the encoder found
     by_core: bool = False  # the entries are the metros of the cities named
-    plausible: bool = True  # false for an ordinary word in running text, such as "in"
+    plausible: bool = True  # false for an ordinary word in running text ("in"), or a chance transliteration
     inside: float = 0.0  # the prominence of a longer name around it: "Mexico" in "New Mexico"
 
 
@@ -64,11 +64,16 @@ def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
     return found
 
 
-def metro_mentions(mentions: Iterable[Mention], places: PlaceTable) -> list[Mention]:
-    """For a phrase that asks for a metro: the same words, standing for the metros of the principal cities they name."""
+def metro_mentions(mentions: Iterable[Mention], places: PlaceTable, by_suburbs: bool) -> list[Mention]:
+    """The same words, standing for the metros of the principal cities they name, or of well-known suburbs too."""
+
+    def names_metro(row: int) -> bool:
+        is_suburb = by_suburbs and places.metros[row] != NONE and places.prominences[row] >= WELL_KNOWN
+        return is_suburb or bool(places.traits[row] & _PRINCIPAL)
+
     found = []
     for mention in mentions:
-        cities = [entry for entry in mention.entries if places.traits[entry >> KIND_BITS] & _PRINCIPAL]
+        cities = [entry for entry in mention.entries if names_metro(entry >> KIND_BITS)]
         if cities:
             metros = {entry >> KIND_BITS: places.metros[entry >> KIND_BITS] for entry in cities}
             entries = [metros[entry >> KIND_BITS] << KIND_BITS | entry & KIND_MASK for entry in cities]
@@ -85,6 +90,8 @@ def _weigh(mentions: list[Mention], phrase: Phrase, places: PlaceTable) -> None:
         if mask & ordinary == mask and mask & shouted != mask:
             stands_alone = phrase.breaks >> mention.start & phrase.breaks >> mention.end & 1
             mention.plausible = bool(stands_alone) and mask & phrase.vocabulary != mask
+        elif phrase.is_ascii and all(entry & KIND_MASK == AliasKind.TRANSLITERATION for entry in mention.entries):
+            mention.plausible = False
         for longer in mentions[:at]:
             if longer.mask & mask == mask != longer.mask:
                 mention.inside = max(mention.inside, places.prominences[longer.entries[0] >> KIND_BITS])

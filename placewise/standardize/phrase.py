@@ -10,6 +10,7 @@ from placewise.standardize.vocabulary import Role, Vocabulary
 from placewise.text import normalize, spelling, transliterate, unaccented
 
 LONGEST_TERM = 6  # words
+MOST_WORDS = 48  # the rest are not read: work grows with the square of the words, and no real phrase has this many
 
 # Chinese and Japanese have no spaces, so each Han character is a word and the alias table finds the boundaries.
 _WORD = regex.compile(r"(\p{Han}|[[\p{L}\p{N}]--\p{Han}][[\p{L}\p{M}\p{N}]--\p{Han}]*)", regex.V1)
@@ -58,7 +59,7 @@ def runs(mask: int) -> Iterator[tuple[int, int]]:
 class Phrase:
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.is_ascii = text.isascii()
-        parts = _WORD.split(normalize(text))
+        parts = _WORD.split(normalize(text), MOST_WORDS)
         self.words: list[str] = parts[1::2]
         self.spelt = [word.lower() for word in self.words] if self.is_ascii else list(map(spelling, self.words))
         self.keys = self.spelt if self.is_ascii else list(map(transliterate, self.spelt))
@@ -95,6 +96,15 @@ class Phrase:
     def text_of(self, start: int, end: int) -> str:
         glued = self.gaps[Gap.GLUED]
         return "".join(("" if glued >> at & 1 else " ") + self.words[at] for at in range(start, end)).lstrip()
+
+    def clause_around(self, start: int, end: int) -> int:
+        """The words from the "and" before a span to the one after it."""
+        joins = self.gaps[Gap.AND] | self.roles[Role.AND] << 1
+        if not joins:
+            return self.all
+        after = joins >> end
+        last = end + (after & -after).bit_length() - 1 if after else self.count
+        return span_mask(max(0, (joins & (2 << start) - 1).bit_length() - 1), last)
 
     def _is_code(self, start: int, end: int) -> bool:
         """OR, IN and LA are codes, not words, when they stand alone or are the only capitals."""

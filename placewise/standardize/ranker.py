@@ -15,6 +15,7 @@ import orjson
 from numpy.typing import NDArray
 
 from placewise.errors import ReleaseError
+from placewise.places import PlaceType
 from placewise.release.place_table import PlaceTable
 from placewise.standardize.bias import BIAS_FEATURES
 from placewise.standardize.candidates import Candidates
@@ -40,15 +41,16 @@ def softmax_with_none(logits: Sequence[float]) -> tuple[list[float], float]:
 
 
 def dense_features(hits: Sequence[Hit], places: PlaceTable) -> NDArray[np.float32]:
-    """All that DENSE mode knows of a place: its cosine and its prominence."""
-    return np.array([(hit.score, places.prominences[hit.place]) for hit in hits], np.float32).reshape(-1, 2)
+    """All that DENSE mode knows of a place: its cosine, its prominence and whether it is a city."""
+    rows = [(hit.score, places.prominences[hit.place], places.types[hit.place] == PlaceType.CITY) for hit in hits]
+    return np.array(rows, np.float32).reshape(-1, 3)
 
 
 @dataclass(frozen=True)
 class Ranker:
     layers: Sequence[tuple[NDArray[np.float32], NDArray[np.float32]]]  # weights [inputs, outputs] and biases
     bias_weights: NDArray[np.float32]
-    dense_weights: Sequence[float] = (0.0, 0.0, 0.0)  # of `dense_features`, then an offset
+    dense_weights: Sequence[float] = ()  # of `dense_features`, then an offset
 
     def score(self, candidates: Candidates) -> Scored:
         x = candidates.features

@@ -43,11 +43,36 @@ def find_readings(
     width: int,
 ) -> list[Reading]:
     """Each reading keeps its `width` most prominent places that pass `admits`, and those that `favoured` picks."""
-    named = _by_place(mentions, places) if len(mentions) > 1 else {}
+    readings, sound = _read(phrase, mentions, places, admits, favoured is not None, width)
+    kept = [reading for reading in readings if not _is_beaten(reading, sound, phrase, places)]
+    if admits:
+        # A filter must not make a qualifier ignorable: within the US, "Paris, France" is not Paris, Texas.
+        _, excluded = _read(phrase, mentions, places, None, False, 1)
+
+        def is_contradicted(reading: Reading) -> bool:
+            outside = [each for each in excluded if not places.contains(reading.entries[0] >> KIND_BITS, each[1])]
+            return _is_beaten(reading, outside, phrase, places)
+
+        kept = [reading for reading in kept if not is_contradicted(reading)]
+    for reading in kept:
+        if len(reading.entries) > width:
+            reading.entries[width:] = favoured(reading.entries[width:]) if favoured else ()
+    return kept
+
+
+def _read(
+    phrase: Phrase,
+    mentions: Sequence[Mention],
+    places: PlaceTable,
+    admits: Callable[[int], bool] | None,
+    every_namesake: bool,
+    width: int,
+) -> tuple[list[Reading], list[tuple[int, int]]]:
+    """The readings; and for those that need no guess, the words explained and the most prominent place."""
+    named = _by_place(phrase, mentions, places) if len(mentions) > 1 else {}
     is_named, contexts, prominences = named.__contains__, places.contexts, places.prominences
-    counted = ~phrase.roles[Role.METRO]  # the county of Greater London must not hide the metro of London
     readings: list[Reading] = []
-    sound: list[tuple[int, float]] = []  # the words that a reading explains without a guess, and its prominence
+    sound: list[tuple[int, int]] = []
     seen: dict[int, set[int]] = {}
     floor = 0.0
     for name in mentions:
@@ -60,35 +85,36 @@ def find_readings(
                 break
             if place in taken or (admits and not admits(place)):
                 continue
-            taken.add(place)
+            if (
+                entry & KIND_MASK != AliasKind.TRANSLITERATION
+            ):  # a typo can equal one by chance: let the encoder speak too
+                taken.add(place)
             context = () if whole or not named else tuple(filter(is_named, (*contexts[place], place)))
             if context and context[-1] == place and len(named[place]) == 1:
                 context = context[:-1]
             if (reading := by_context.get(context)) is None:
-                reading = by_context[context] = _shared(_qualify(name, place, context, named), by_context.values())
+                reading = _qualify(name, place, context, named, phrase, places)
+                reading = by_context[context] = _shared(reading, by_context.values())
             if not reading.entries:
                 readings.append(reading)
-                if sure := _surely_explained(reading, entry, places) & counted:
-                    sound.append((sure, prominences[place]))
-                    if sure == phrase.all and entry & KIND_MASK <= AliasKind.CURATED and not favoured:
+                if sure := _surely_explained(reading, entry, places):
+                    sound.append((sure, place))
+                    if sure == phrase.all and entry & KIND_MASK <= AliasKind.CURATED and not every_namesake:
                         floor = max(floor, prominences[place] - NEGLIGIBLE)
             reading.entries.append(entry)
-            if whole and len(reading.entries) == width and not favoured:
+            if whole and len(reading.entries) == width and not every_namesake:
                 break
-    kept = [reading for reading in readings if not _is_beaten(reading, counted, sound, places)]
-    for reading in kept:
-        if len(reading.entries) > width:
-            reading.entries[width:] = favoured(reading.entries[width:]) if favoured else ()
-    return kept
+    return readings, sound
 
 
-def _by_place(mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[tuple[Mention, int]]]:
+def _by_place(phrase: Phrase, mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[tuple[Mention, int]]]:
     """The places that could qualify another or be repeated, with the mentions of each. Small towns do neither."""
     named: dict[int, list[tuple[Mention, int]]] = {}
     types, prominences, city = places.types, places.prominences, int(PlaceType.CITY)
     for mention in mentions:
         nearest = mention.nearest
-        for entry in () if mention.by_core else mention.entries:
+        negated = phrase.roles[Role.NOT] << 1 >> mention.start & 1
+        for entry in () if mention.by_core or negated else mention.entries:
             place = entry >> KIND_BITS
             if types[place] == city and prominences[place] < WELL_KNOWN:
                 continue
@@ -104,13 +130,31 @@ def _shared(reading: Reading, earlier: Iterable[Reading]) -> Reading:
     return reading
 
 
-def _qualify(name: Mention, place: int, context: Sequence[int], named: dict[int, list[tuple[Mention, int]]]) -> Reading:
+def _qualify(
+    name: Mention,
+    place: int,
+    context: Sequence[int],
+    named: dict[int, list[tuple[Mention, int]]],
+    phrase: Phrase,
+    places: PlaceTable,
+) -> Reading:
     if not context:
         return Reading(name, [], 0, name.mask, [])
     used, repeats, qualifiers = name.mask, 0, []
     options = [Qualifier(mention, outer, kind) for outer in context for mention, kind in named[outer]]
     if len(options) > 1:
         options.sort(key=lambda option: (option.mention.start - option.mention.end, option.place == place, option.kind))
+    clause = phrase.clause_around(name.start, name.end)
+    if clause != phrase.all:
+        # Beyond an "and", only a state or country can be shared ("Dallas & Houston, TX"), and only when none is nearer.
+        near = [option for option in options if option.mention.mask & clause]
+        qualified = {place, *(option.place for option in near if option.mention is not name)}
+        far = [
+            option
+            for option in options
+            if option.place not in qualified and places.types[option.place] <= PlaceType.ADMIN1
+        ]
+        options = near + far
     for option in options:
         if not option.mention.mask & used:
             used |= option.mention.mask
@@ -133,8 +177,9 @@ def _surely_explained(reading: Reading, entry: int, places: PlaceTable) -> int:
     return sure
 
 
-def _is_beaten(reading: Reading, counted: int, sound: list[tuple[int, float]], places: PlaceTable) -> bool:
+def _is_beaten(reading: Reading, sound: list[tuple[int, int]], phrase: Phrase, places: PlaceTable) -> bool:
     """Whether a sound reading explains all that this one does and more, with a place too well known to be chance."""
-    used = reading.used & counted
-    needed = min(WELL_KNOWN, places.prominences[reading.entries[0] >> KIND_BITS])
-    return any(sure & used == used != sure and prominence >= needed for sure, prominence in sound)
+    counted = ~phrase.roles[Role.METRO]  # the county of Greater London must not hide the metro of London
+    used, prominences = reading.used & counted, places.prominences
+    needed = min(WELL_KNOWN, prominences[reading.entries[0] >> KIND_BITS])
+    return any(sure & used == used != sure & counted and prominences[place] >= needed for sure, place in sound)

@@ -47,7 +47,7 @@ def needs_encoder(phrase: Phrase, scored: Scored) -> bool:
     if scored.none >= DOUBT:
         return True
     best = scored.candidates.readings[scored.probabilities.index(max(scored.probabilities))]
-    return best.used | phrase.roles[Role.METRO] | phrase.numeric != phrase.all
+    return not best.name.plausible or best.used | phrase.roles[Role.METRO] | phrase.numeric != phrase.all
 
 
 def whole_phrase_hits(phrase: Phrase, snapshot: Snapshot, scope: Scope, count: int) -> list[Hit]:
@@ -65,7 +65,7 @@ def _embed_span(phrase: Phrase, start: int, end: int, snapshot: Snapshot) -> NDA
 def _unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
     known = phrase.vocabulary | phrase.numeric | phrase.common
     for mention in mentions:
-        known |= mention.mask
+        known |= mention.mask if mention.plausible else 0
     return phrase.all & ~known
 
 

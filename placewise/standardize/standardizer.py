@@ -6,6 +6,7 @@ from pathlib import Path
 
 from placewise.errors import InvalidArgumentError
 from placewise.release.folder import RANKER
+from placewise.release.place_table import check_language
 from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
 from placewise.standardize.bias import Bias
@@ -34,13 +35,23 @@ class Standardizer:
 
     def standardize(self, query: Query | str) -> Answer:
         query = _checked(query)
+        answer = self._resolve(query, WIDTH)
+        if query.top_k > max(WIDTH, len(answer.matches)) and answer.matches:
+            # A long list gets its tail from a second, wider pass, so that top_k never changes a confidence or status.
+            shown, least = {match.place.id for match in answer.matches}, answer.matches[-1].confidence
+            tail = [match for match in self._resolve(query, query.top_k).matches if match.place.id not in shown]
+            tail = [match._replace(confidence=min(match.confidence, least)) for match in tail]
+            answer.matches.extend(tail[: query.top_k - len(shown)])
+        return answer
+
+    def _resolve(self, query: Query, width: int) -> Answer:
         scope = self._scope(query)
         phrase = Phrase(query.phrase, self.snapshot.vocabulary)
         bias = self._bias(query, phrase)
         if query.mode is Mode.DENSE:
-            return self._dense(query, phrase, scope, bias)
+            return self._dense(query, phrase, scope, bias, width)
 
-        find = partial(self._finder.find, phrase, scope=scope, bias=bias, width=max(WIDTH, query.top_k))
+        find = partial(self._finder.find, phrase, scope=scope, bias=bias, width=width)
         mentions = exact_mentions(phrase, self.snapshot)
         scored = self._ranker.score(find(mentions, searched=False))
         if query.mode is Mode.HYBRID and needs_encoder(phrase, scored):
@@ -52,8 +63,8 @@ class Standardizer:
         further = further_places(ranked[0], scored, self.places)
         return self._answer(query, ranked, further, partial(explain_candidate, phrase, scored.candidates))
 
-    def _dense(self, query: Query, phrase: Phrase, scope: Scope, bias: Bias | None) -> Answer:
-        hits = whole_phrase_hits(phrase, self.snapshot, scope, query.top_k)
+    def _dense(self, query: Query, phrase: Phrase, scope: Scope, bias: Bias | None, width: int) -> Answer:
+        hits = whole_phrase_hits(phrase, self.snapshot, scope, width)
         rows = [hit.place for hit in hits]
         probabilities, none = self._ranker.score_dense(hits, self.places)
         if none > sum(probabilities):  # a cosine spreads thinly over namesakes, so compare with them all
@@ -116,7 +127,8 @@ class Standardizer:
 def _checked(query: Query | str) -> Query:
     query = Query(query) if isinstance(query, str) else query
     if len(query.phrase) > MAX_PHRASE_LENGTH:
-        raise InvalidArgumentError("phrase", f"has {len(query.phrase)} characters; the limit is {MAX_PHRASE_LENGTH}")
+        raise InvalidArgumentError("phrase", f"is longer than {MAX_PHRASE_LENGTH} characters")
     if not 1 <= query.top_k <= MAX_TOP_K:
         raise InvalidArgumentError("top_k", f"must be from 1 to {MAX_TOP_K}")
+    check_language(query.language_code)
     return query

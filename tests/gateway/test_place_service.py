@@ -96,7 +96,7 @@ def test_batches_have_a_limit_that_the_client_works_within(client, channel):
 def test_the_client_raises_typed_errors(client, standardizer):
     with pytest.raises(NotFoundError, match="geonames:0"):
         client.get_place("geonames:0")
-    with pytest.raises(InvalidArgumentError, match=r"^phrase: has 300"):
+    with pytest.raises(InvalidArgumentError, match=r"^phrase: is longer than 256"):
         client.standardize("x" * 300)
     stopped = start_gateway(standardizer, Settings(port=0))
     stopped.stop()

@@ -35,7 +35,7 @@ def test_a_failed_refresh_changes_nothing(refresh_small, home, monkeypatch):
 
 def test_a_users_inputs_outlive_their_files_until_reset(refresh_small, home, tmp_path):
     metros = write(tmp_path / "m.csv", f"metro,place_id\nFlemish Arc,{GHENT}\nFlemish Arc,{BRUGES}\n")
-    aliases = write(tmp_path / "a.tsv", f"{BRUGES}\tBrugge\tnick=Swan Harbour\n")
+    aliases = write(tmp_path / "a.tsv", f'{BRUGES}\tBrugge\t"Nick=Swan Harbour"\t \r\n')
     refresh_small(home, Inputs(metros, [aliases]))
     metros.unlink()
     aliases.unlink()
@@ -69,3 +69,12 @@ def test_a_division_brings_its_cities(refresh_small, home, tmp_path):
 def test_a_bad_delineation_says_where(refresh_small, home, tmp_path, text, message):
     with pytest.raises(PlacewiseError, match=message):
         refresh_small(home, Inputs(write(tmp_path / "m.csv", text)))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [(f"{GHENT}\tStropke", "line 2: .* before label=alias"), (f"{GHENT}\tGent\tpet=Stropke", "line 2: .* label 'pet'")],
+)
+def test_a_bad_alias_file_says_where(refresh_small, home, tmp_path, line, message):
+    with pytest.raises(PlacewiseError, match=message):
+        refresh_small(home, Inputs(aliases=[write(tmp_path / "a.tsv", f"#ours\n{line}\n")]))

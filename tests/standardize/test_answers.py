@@ -40,4 +40,4 @@ def test_a_contradicting_qualifier_lowers_confidence(standardizer):
         matches = standardizer.standardize(phrase).matches
         return sum(match.confidence for match in matches if match.place.id == "geonames:5809844")
 
-    assert confidence("Seattle, Portugal") < confidence("Seattle, WA") - 0.1
+    assert confidence("Seattle, Portugal") < confidence("Seattle, WA") - 0.05

@@ -39,6 +39,19 @@ def test_types_choose_the_level(ask):
     assert ids(ask("Boston", types=[PlaceType.METRO]))[0] == "metro:4930956"
 
 
+def test_a_filter_does_not_make_a_qualifier_ignorable(ask):
+    assert PARIS_TEXAS not in ids(ask("Paris, France", region_codes=["US"]))
+    assert ask("Cambridge, MA", types=[PlaceType.METRO]).filter_ids == ["metro:4930956"]
+
+
+@pytest.mark.parametrize("mode", list(Mode))
+@pytest.mark.parametrize("phrase", ["San Jose", "Franklin", "Springfield, USA"])
+def test_top_k_only_lengthens_the_list(ask, phrase, mode):
+    short, long = ask(phrase, mode=mode), ask(phrase, mode=mode, top_k=50)
+    assert (long.status, long.filter_ids) == (short.status, short.filter_ids)
+    assert [match.confidence for match in long.matches[:5]] == [match.confidence for match in short.matches]
+
+
 def test_within_a_metro(ask):
     assert ids(ask("Cambridge", within_place_id="metro:4930956"))[0] == "geonames:4931972"
 
@@ -108,7 +121,7 @@ def test_names_come_in_the_callers_language(ask, language, display_name):
         ({"within_place_id": "geonames:0"}, "filter.within_place_id"),
         ({"bias_region_code": "Germany"}, "bias.region_code"),
         ({"bias_point": Point(float("nan"), 0)}, "bias.point"),
-        ({"language_code": "x" * 65}, "language_code"),
+        ({"phrase": "", "language_code": "not a tag"}, "language_code"),
     ],
 )
 def test_bad_options_name_their_field(ask, options, field):

@@ -21,6 +21,9 @@ def test_an_answer_is_consistent(standardizer, phrase, mode, top_k):
     assert ids[: len(answer.filter_ids)] == answer.filter_ids
     assert (answer.status is Status.NO_MATCH) == (not ids) == (not answer.filter_ids)
     assert all(0 <= match.confidence <= 1 for match in answer.matches)
+    if answer.status is Status.MATCHED:
+        outers = {outer.id for match in answer.matches[: len(answer.filter_ids)] for outer in match.place.ancestors}
+        assert outers.isdisjoint(answer.filter_ids[1:])
 
 
 @given(

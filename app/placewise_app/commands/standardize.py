@@ -39,6 +39,7 @@ def standardize(
 ) -> None:
     """Turn location phrases into place ids."""
     from placewise.client import standardize_request
+    from placewise.standardize.query import MAX_PHRASE_LENGTH
     from placewise_app.rendering import print_answer, response_dict
 
     if bool(phrases) == bool(input_file):
@@ -60,7 +61,9 @@ def standardize(
         raise typer.BadParameter(f"--type takes {_TYPES}, and --mode hybrid, lexical or dense") from error
 
     def request_for(phrase: str) -> "StandardizeRequest":
-        request = type(template)(phrase=phrase)
+        request = type(template)(
+            phrase=phrase[: MAX_PHRASE_LENGTH + 1]
+        )  # enough to be refused, too little to fail its batch
         request.MergeFrom(template)
         return request
 

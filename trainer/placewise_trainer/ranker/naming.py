@@ -11,7 +11,7 @@ from typing import TypeVar
 from anyascii import anyascii
 
 from placewise.places import Alias, AliasKind, PlaceType
-from placewise.release.alias_table import AliasTable
+from placewise.release.alias_table import KIND_BITS, AliasTable
 from placewise.release.place_table import NONE, PlaceTable, Trait
 from placewise.standardize.vocabulary import Role, Vocabulary
 from placewise.text import Script, fold, script_of
@@ -89,7 +89,7 @@ class Namer:
             text = self._in_other_letters(text)
         if PlaceType.ADMIN1 <= places.types[row] <= PlaceType.ADMIN2 and not self._has_type_word(text):
             # Without such a word, a name that a division shares with its main city means the city.
-            if alias.kind != AliasKind.CODE and (places.traits[row] & Trait.NAMED_AFTER_CITY or random.random() < 0.12):
+            if self._names_city_in(row, alias) or (alias.kind != AliasKind.CODE and random.random() < 0.12):
                 return self._with_term(text, Role.COUNTY if random.random() < 0.25 else Role.DIVISION, 0.75)
         elif places.types[row] == PlaceType.CITY and random.random() < 0.012:
             return self._with_term(text, Role.CITY, 0.6)
@@ -169,6 +169,12 @@ class Namer:
                 return NONE
             return int(metro if self.random.random() < 0.25 else places.members[metro][0])
         return next((outer for outer in places.contexts[row] if places.types[outer] == _LEVELS[letter]), NONE)
+
+    def _names_city_in(self, division: int, alias: Alias) -> bool:
+        places = self._places
+        named = (entry >> KIND_BITS for entry in self._aliases.entries(fold(alias.text)))
+        inside = (row for row in named if places.types[row] == PlaceType.CITY and places.contains(division, row))
+        return bool(places.traits[division] & Trait.NAMED_AFTER_CITY) and any(inside)
 
     def _has_type_word(self, text: str) -> bool:
         words = [*text.split(), text[-1]] if script_of(text) is Script.HAN else text.split()

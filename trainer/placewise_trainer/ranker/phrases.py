@@ -80,9 +80,9 @@ class PhraseGenerator:
             self._vague: 3,
             self._unknown_in_container: 3,
             self._missing_namesake: 2.2,
-            self._wrongly_qualified: 0.5,
+            self._wrongly_qualified: 0.9,
             self._with_noise: 3,
-            self._several: 4.5,
+            self._several: 7,
             self._no_place: 9,
         }
 
@@ -195,10 +195,11 @@ class PhraseGenerator:
         return Example(self._namer.join(parts), (town if self._places.contains(state, town) else state,))
 
     def _wrongly_qualified(self) -> Example:
-        """A well-known city with the wrong state or country."""
+        """A well-known city with the wrong state or country. Either may be the mistake."""
         row = max((self._draw(PlaceType.CITY, BARE) for _ in range(2)), key=self._places.prominences.__getitem__)
         outer = self._draw(self._random.choice([PlaceType.ADMIN1, PlaceType.COUNTRY]), BARE)
-        return Example(self._namer.join([self._places.names[row], self._namer.qualifier(outer)]), (row,))
+        text = self._namer.join([self._places.names[row], self._namer.qualifier(outer)])
+        return Example(text, (row if self._random.random() < 0.65 else outer,))
 
     def _with_noise(self) -> Example:
         text, answers = self._plain()
@@ -214,7 +215,9 @@ class PhraseGenerator:
         count = namer.pick({2: 82, 3: 15, 4: 3})
         joiner = namer.pick(JOINERS) if random.random() < 0.93 else f" {namer.term(Role.AND)} "
         if random.random() < 0.55:
-            examples = [self._plain(kind if random.random() < 0.85 else None, BARE) for _ in range(count)]
+            examples = [
+                self._plain(kind if random.random() < 0.85 else None, random.choice([BARE, None])) for _ in range(count)
+            ]
             if random.random() < 0.15:
                 examples[random.randrange(count)] = self._metro()
             return Example(joiner.join(text for text, _ in examples), tuple(row for _, (row,) in examples))
