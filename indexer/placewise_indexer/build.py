@@ -4,16 +4,14 @@ import gc
 import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from rich.progress import Progress
 
-from placewise.encoder import DIMENSIONS, embed, place_prompts
-from placewise.inference import Model
-from placewise.inference.onnx import OnnxModel
+from placewise.encoder import DIMENSIONS, Encoder
+from placewise.encoder.stored import open_encoder
+from placewise.release.alias_table import AliasTable
 from placewise.release.columns import Arrays, Strings
 from placewise.release.folder import ENCODER, write_release
 from placewise.release.place_table import PlaceTable
@@ -24,7 +22,7 @@ from placewise_indexer.delineation import read_delineation
 from placewise_indexer.inputs import Inputs
 from placewise_indexer.metros import derive_metros
 from placewise_indexer.sources.default import read_default_places
-from placewise_indexer.tables import compile_tables
+from placewise_indexer.tables import compile_tables, vector_key_arrays
 
 _CHUNK = 16_384
 
@@ -51,21 +49,32 @@ def default_tables(inputs: Inputs, progress: Progress) -> Arrays:
 
 def build_release(parent: Path, tables: Arrays, encoder: Path, files: Mapping[str, Path], progress: Progress) -> Path:
     """`files` are copied in by name. To be served, a release needs among them a ranker fitted to its encoder."""
-    vectors = _embed_names(OnnxModel(encoder), tables, progress)
+    embedded = embed_tables(tables, open_encoder(encoder, PlaceTable(tables)), progress)
+    return package_release(parent, embedded, encoder, files)
+
+
+def package_release(parent: Path, embedded: Arrays, encoder: Path, files: Mapping[str, Path]) -> Path:
     files = {ENCODER: encoder, **{name: vocabulary.SHIPPED / name for name in vocabulary.FILES}, **files}
-    return write_release(parent, {**tables, **pack_vectors(vectors, tables)}, files)
+    return write_release(parent, embedded, files)
 
 
-def _embed_names(encoder: Model, tables: Arrays, progress: Progress) -> NDArray[np.float16]:
-    keys = Strings(tables, "vector.key")
-    prompts = np.repeat(place_prompts(PlaceTable(tables)), np.diff(tables["vector.starts"]), axis=0)
+def embed_tables(tables: Arrays, encoder: Encoder, progress: Progress) -> Arrays:
+    """The tables with their vectors."""
+    aliases = AliasTable(tables).of_place
+    if not encoder.every_name:
+        own = [encoder.vector_keys(aliases(row)) for row in range(len(tables["place.type"]))]
+        tables = {**tables, **vector_key_arrays(own)}
+    keys, counts = Strings(tables, "vector.key"), np.diff(tables["vector.starts"])
+    rows = np.repeat(np.arange(len(counts)), counts)
     vectors = np.empty((len(keys), DIMENSIONS), np.float16)
-    advance = partial(progress.advance, progress.add_task("Embedding names", total=len(keys)))
+    task = progress.add_task("Embedding names", total=len(keys))
 
     def embed_chunk(start: int) -> None:
         chunk = slice(start, min(start + _CHUNK, len(keys)))
-        vectors[chunk] = embed(encoder, [keys[at] for at in range(chunk.start, chunk.stop)], prompts[chunk], advance)
+        names = [keys[at] for at in range(chunk.start, chunk.stop)]
+        vectors[chunk] = encoder.embed_places(rows[chunk].tolist(), names, aliases)
+        progress.advance(task, len(names))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(embed_chunk, range(0, len(keys), _CHUNK)))
-    return vectors
+    return {**tables, **pack_vectors(vectors, tables)}

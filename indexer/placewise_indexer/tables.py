@@ -172,6 +172,12 @@ def alias_arrays(aliases: Sequence[list[Alias]], prominences: NDArray[np.float32
         **Strings.pack("alias.text", (alias.text for own in aliases for alias in own)),
         "alias.kind": np.fromiter((alias.kind for own in aliases for alias in own), np.uint8),
         "alias.starts": offsets_of(map(len, aliases)),
+        **vector_key_arrays(embedded),
+    }
+
+
+def vector_key_arrays(embedded: Sequence[list[str]]) -> Arrays:
+    return {
         **Strings.pack("vector.key", (key for own in embedded for key in own)),
         "vector.starts": offsets_of(map(len, embedded)),
     }

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from placewise.encoder import embed, place_prompts
-from placewise.inference import Model
-from placewise.inference.onnx import OnnxModel
+from placewise.encoder.stored import open_encoder
 from placewise.places import Alias, AliasKind
 from placewise.release.alias_table import KIND_BITS, AliasTable, alias_keys
 from placewise.release.folder import ENCODER, read_release
@@ -31,7 +29,7 @@ class Snapshot:
         self.manifest, arrays = read_release(folder)
         self.places = PlaceTable(arrays)
         self.vocabulary = Vocabulary(folder)
-        self.encoder: Model = OnnxModel(folder / ENCODER)
+        self.encoder = open_encoder(folder / ENCODER, self.places)
         self.vectors: VectorStore = FaissStore(arrays, self.places)
         self.revision = 0  # the number of edits applied
         self._table = AliasTable(arrays)
@@ -54,15 +52,14 @@ class Snapshot:
         edited = copy.copy(self)
         edited.revision += len(edits)
         edited._edited_entries, edited._edited_aliases = dict(self._edited_entries), dict(self._edited_aliases)
-        prompts = place_prompts(self.places)
         for row, own in by_row.items():
             aliases = edited._edited_aliases[row] = _apply(self.aliases(row), own)
-            kinds, embedded = alias_keys(aliases)
+            kinds, embedded = alias_keys(aliases)[0], self.encoder.vector_keys(aliases)
             for key in {*kinds, *alias_keys(self.aliases(row))[0]}:
                 entries = [entry for entry in edited.entries(key) if entry >> KIND_BITS != row]
                 entries += [row << KIND_BITS | kinds[key]] if key in kinds else []
                 edited._edited_entries[key] = sorted(entries, key=lambda at: -self.places.prominences[at >> KIND_BITS])
-            vectors = embed(self.encoder, embedded, prompts[[row] * len(embedded)])
+            vectors = self.encoder.embed_places([row] * len(embedded), embedded, edited.aliases)
             edited.vectors = edited.vectors.replacing(row, embedded, vectors)
         return edited
 

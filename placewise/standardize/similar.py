@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, JaroWinkler
 
-from placewise.encoder import embed, phrase_prompts
 from placewise.places import AliasKind, PlaceType
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import PlaceTable
@@ -18,7 +17,7 @@ from placewise.standardize.mentions import SIMILAR, Likeness, Mention
 from placewise.standardize.phrase import Gap, Phrase, runs, span_mask
 from placewise.standardize.ranker import Scored
 from placewise.standardize.vocabulary import Role
-from placewise.text import fold, script_of
+from placewise.text import fold
 from placewise.vectors import Hit
 
 DOUBT = 0.03
@@ -58,8 +57,7 @@ def whole_phrase_hits(phrase: Phrase, snapshot: Snapshot, scope: Scope, count: i
 
 
 def _embed_span(phrase: Phrase, start: int, end: int, snapshot: Snapshot) -> NDArray[np.float32]:
-    prompts = phrase_prompts([script_of("".join(phrase.spelt[start:end]))])
-    return embed(snapshot.encoder, ["".join(phrase.keys[start:end])], prompts).reshape(-1)
+    return snapshot.encoder.embed_phrases([phrase.text_of(start, end)]).reshape(-1)
 
 
 def _unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:

@@ -1,5 +1,6 @@
 """Writing a torch module as an ONNX file with fp16 weights, and proving that it computes the same."""
 
+import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -21,22 +22,27 @@ def export_onnx(
     outputs: Sequence[str],
     dynamic_axes: Mapping[str, Mapping[int, str]],
     path: Path,
+    metadata: Mapping[str, str] | None = None,
 ) -> None:
     """`example` holds the module's arguments in order."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with warnings.catch_warnings():
+    # Past 2 GB the exporter writes each weight to a file of its own. Halved, they fit in one again.
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, warnings.catch_warnings():
+        draft = str(Path(scratch) / path.name)
         warnings.simplefilter("ignore")  # the tracer's cautions are what check_parity tests
         torch.onnx.export(
             module.eval(),
             tuple(example.values()),
-            path,
+            draft,
             input_names=list(example),
             output_names=list(outputs),
             dynamic_axes=dynamic_axes,
             opset_version=17,
             dynamo=False,
         )
-    onnx.save(_with_half_weights(onnx.load(path)), path)
+        model = _with_half_weights(onnx.load(draft))
+    helper.set_model_props(model, dict(metadata or {}))
+    onnx.save(model, path)
 
 
 def check_parity(module: torch.nn.Module, inputs: Mapping[str, torch.Tensor], path: Path, tolerance: float) -> float:

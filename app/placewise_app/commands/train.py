@@ -1,28 +1,52 @@
 """`placewise train encoder`, `ranker` and `aliases`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from placewise_app.commands.options import HomeFolder, RecipeFile, load_settings, print_json
 
+if TYPE_CHECKING:
+    from placewise_trainer.encoder.corpus import Corpus
+
 
 def encoder(
     out: Annotated[Path, typer.Argument(file_okay=False, help="The run's folder. Run again to resume.")],
     recipe: RecipeFile = None,
+    fit_ranker: Annotated[
+        bool, typer.Option("--ranker/--no-ranker", help="Then fit the ranker and calibration, which serving needs.")
+    ] = True,
+    ranker_recipe: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A TOML file of the ranker's settings.")
+    ] = None,
     home: HomeFolder = None,
 ) -> None:
-    """Train the compact encoder on the current release's places, on CUDA if there is one."""
+    """Train an encoder on the current release's places, on CUDA if there is one, and fit a ranker to it."""
+    from placewise.progress import progress_bars
     from placewise_app.embedded import open_standardizer
-    from placewise_trainer.encoder.corpus import Corpus, compile_corpus
     from placewise_trainer.encoder.recipe import EncoderRecipe
     from placewise_trainer.encoder.train import train_encoder
+    from placewise_trainer.ranker.train import RankerRecipe, train_ranker
     from placewise_trainer.recipe import load_recipe
 
-    settings = load_recipe(EncoderRecipe, recipe)
-    tables = open_standardizer(load_settings(home=home)).places.arrays
-    print_json(train_encoder(Corpus(compile_corpus(tables)), settings, out))
+    settings, ranker_settings = load_recipe(EncoderRecipe, recipe), load_recipe(RankerRecipe, ranker_recipe)
+    with progress_bars() as progress:
+        figures = train_encoder(open_corpus(home, settings.regions), settings, out, progress)
+        if figures and fit_ranker:
+            tables = open_standardizer(load_settings(home=home)).places.arrays
+            figures["ranker"] = train_ranker(tables, out, ranker_settings, progress)
+    if figures:
+        print_json(figures)
+
+
+def open_corpus(home: Path | None, regions: Sequence[str]) -> "Corpus":
+    from placewise_app.embedded import open_standardizer
+    from placewise_trainer.encoder.corpus import Corpus, compile_corpus
+    from placewise_trainer.holdout import Holdout
+
+    return Corpus(compile_corpus(Holdout(open_standardizer(load_settings(home=home)).places.arrays, regions)))
 
 
 def ranker(

@@ -1,13 +1,44 @@
 """The compact encoder: a small convolutional network over the bytes of a folded name."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from placewise.encoder import DIMENSIONS, MAX_LENGTH, PROMPT_VOCABULARY
+from placewise.encoder import DIMENSIONS
+from placewise.encoder.compact import MAX_LENGTH, PROMPT_VOCABULARY, encode_keys, phrase_prompts
+from placewise.encoder.stored import EncoderCard
+from placewise.text import fold
+from placewise_trainer.encoder.corpus import Corpus
+from placewise_trainer.encoder.family import Texts
+from placewise_trainer.encoder.recipe import EncoderRecipe
 
 
-class CompactEncoder(nn.Module):
+class CompactFamily:
+    per_name = True
+    width = DIMENSIONS
+
+    def __init__(self, corpus: Corpus, recipe: EncoderRecipe) -> None:
+        self.network: nn.Module = CompactNetwork(recipe.width, recipe.document_fields)
+        self.card = EncoderCard("compact", recipe.document_aliases)
+        self._keys, self._prompts = encode_keys(corpus.keys), corpus.arrays["corpus.prompts"]
+
+    def texts(
+        self, phrases: Sequence[str], scripts: Sequence[int], places: NDArray[np.int32], names: NDArray[np.int32]
+    ) -> Texts:
+        text = np.zeros((len(phrases) + len(names), MAX_LENGTH), np.uint8)
+        text[len(phrases) :, : self._keys.shape[1]] = self._keys[names]
+        if phrases:
+            asked = encode_keys([*map(fold, phrases)])
+            text[: len(phrases), : asked.shape[1]] = asked
+        prompt = np.vstack([phrase_prompts(scripts), self._prompts[places]])
+        return Texts({"text": text, "prompt": prompt}, np.count_nonzero(text, axis=1), ("text",))
+
+
+class CompactNetwork(nn.Module):
     def __init__(self, width: int, document_fields: bool) -> None:
         super().__init__()
         self.document_fields = document_fields

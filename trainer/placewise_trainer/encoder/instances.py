@@ -1,133 +1,91 @@
-"""Training instances (the paper's section 5.6): a place, a view of one of its names, and a constructed negative.
+"""Training instances (the paper's section 5.6): a place, a view of one of its forms, and constructed negatives."""
 
-The paper's case and comma transformations vanish in folding, so views here add, abbreviate and reorder qualifiers.
-"""
-
-import math
-from collections import defaultdict
-from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from placewise.encoder import encode_keys, phrase_prompts
-from placewise.places import AliasKind
 from placewise.release.place_table import NONE
-from placewise.text import Script
-from placewise_trainer.encoder.corpus import Corpus, Form
+from placewise_trainer.encoder.corpus import Corpus
+from placewise_trainer.encoder.negatives import Negatives, valid_answers
+from placewise_trainer.encoder.positives import Positives, View
 from placewise_trainer.encoder.recipe import EncoderRecipe
-from placewise_trainer.typos import misspell
-
-_RUN = 256  # places drawn together from one country
-_SHORTEST_MISSPELT = 4
 
 
 class Instance(NamedTuple):
-    text: str
-    script: Script
-    source: int  # the key that the view was made from
-    qualifier: int  # the smallest container that the view names, or NONE
-    place: int
-    names: list[int]  # keys that stand for the place
-    negative: int  # a place with the same name, or NONE
+    view: View
+    names: list[int]  # the keys that stand for the place. A transformer reads the whole document instead
+    negatives: list[tuple[int, int]]  # places, each with the key that stands for it
 
 
 class Batch(NamedTuple):
     """Documents are the instances' places, in order, then the constructed negatives."""
 
-    texts: NDArray[np.uint8]
-    prompts: NDArray[np.int32]
-    sources: NDArray[np.int64]
-    qualifiers: NDArray[np.int64]
-    places: NDArray[np.int64]  # [documents]
-    names: NDArray[np.int64]  # [documents, names_per_place]
-    owners: NDArray[np.int64]  # [documents]: the instance that each was drawn for
-
-
-def dominates(prominence: float, other: float, gamma: float) -> bool:
-    """Equation 7, on log10 prominences: a namesake is a negative only for a place gamma times as prominent."""
-    return prominence >= other + math.log10(gamma)
+    texts: list[str]
+    scripts: NDArray[np.int32]
+    places: NDArray[np.int32]  # [documents]
+    names: NDArray[np.int32]  # [documents, names]
+    masked: NDArray[np.intp]  # [2, pairs] of a query and a document that is neither its positive nor a negative
+    log_priors: NDArray[np.float32]  # [documents]: of each place being drawn
 
 
 class InstanceGenerator:
     def __init__(self, corpus: Corpus, recipe: EncoderRecipe) -> None:
         self._corpus, self._recipe = corpus, recipe
-        self._known = set(corpus.keys)
-        self._prominences = corpus.prominences.tolist()
-        self._containers = corpus.containers.tolist()
-        self._namesakes = defaultdict(list)
-        for row, names in enumerate(corpus.names):
-            for key in names:
-                self._namesakes[key].append(row)
-        counts = np.array([len(names) for names in corpus.names])
-        weights = 10.0 ** (corpus.prominences * recipe.prominence_exponent) * counts**recipe.alias_exponent
-        self._cumulative = np.cumsum(weights * (counts > 0))
+        self._positives = Positives(corpus, recipe)
+        self._negatives = Negatives(corpus, recipe, self._positives.probabilities)
+        self._names, self._starts = corpus.names.data, corpus.name_starts.data
+        self._counts = corpus.name_counts(recipe.document_aliases).data
+        priors = np.bincount(corpus.form_places, self._positives.probabilities, len(corpus.ends))
+        self._log_priors = np.log(np.maximum(priors, 1e-12)).astype(np.float32)
+        self._per_name = recipe.family == "compact"
 
     def batch(self, step: int) -> Batch:
         """The same for the same seed and step, so a resumed run continues exactly."""
-        random = Random(f"{self._recipe.seed} {step}")
-        instances = [self.instance(row, random) for row in self._draw_places(step)]
-        owners = [at for at, instance in enumerate(instances) if instance.negative != NONE]
-        padded = [[instances[at].source] * self._recipe.names_per_place for at in owners]
+        corpus, recipe = self._corpus, self._recipe
+        random, forms = (
+            Random(f"{recipe.seed} {step}"),
+            self._positives.draw(np.random.default_rng([recipe.seed, step])),
+        )
+        rows, keys, width = corpus.form_places[forms], corpus.form_keys[forms], recipe.names_per_place
+        drawn = enumerate(zip(forms.tolist(), rows.tolist(), keys.tolist(), strict=True))
+        instances = [self._instance(form, row, key, turn, random) for turn, (form, row, key) in drawn]
+        built = [(at, *negative) for at, instance in enumerate(instances) for negative in instance.negatives]
+        owners, others, shown = np.array(built, np.int32).reshape(-1, 3).T
+        places = np.concatenate([rows, others])
+        names = np.array([(instance.names * width)[:width] for instance in instances], np.int32)
+        masked = np.empty((2, 0), np.intp)
+        if recipe.mask_valid_answers:
+            qualifiers = np.array([(*instance.view.qualifiers, NONE)[0] for instance in instances], np.int32)
+            masked = valid_answers(corpus, keys, qualifiers, places)
+            masked = masked[:, np.concatenate([np.arange(len(rows)), owners])[masked[1]] != masked[0]]
         return Batch(
-            encode_keys([instance.text for instance in instances]),
-            phrase_prompts([instance.script for instance in instances]),
-            np.array([instance.source for instance in instances]),
-            np.array([instance.qualifier for instance in instances]),
-            np.array([instance.place for instance in instances] + [instances[at].negative for at in owners]),
-            np.array([instance.names for instance in instances] + padded),
-            np.array([*range(len(instances)), *owners]),
+            [instance.view.text for instance in instances],
+            corpus.form_scripts[forms],
+            places,
+            np.vstack([names, shown[:, None].repeat(width, axis=1)]),
+            masked,
+            self._log_priors[places],
         )
 
-    def instance(self, row: int, random: Random) -> Instance:
-        recipe, forms, names = self._recipe, self._corpus.forms[row], self._corpus.names[row]
-        form = forms[0] if random.random() < recipe.name_weight else random.choice(forms)
-        text = self._corpus.keys[form.key]
-        qualified = random.random() < recipe.qualified_share
-        others = [key for key in names if key != form.key]
-        if len(text) >= _SHORTEST_MISSPELT and (random.random() < recipe.typo_share or not (others or qualified)):
-            typo = misspell(text, random)
-            text = text if typo in self._known else typo
+    def _instance(self, form: int, row: int, key: int, turn: int, random: Random) -> Instance:
+        recipe, names = self._recipe, self._names_of(row) or [key]
+        if self._per_name and random.random() < recipe.canonical_only_share:
+            names = names[:1]
+        others = [name for name in names if name != key]
+        view = self._positives.view(form, row, self._per_name and not others, random)
         # An unchanged name would match its own vector and teach nothing, so it has to find the place's other names.
         # Some still meet their own, which is how a popular place learns to outscore its namesakes.
-        changed = qualified or text != self._corpus.keys[form.key]
-        own = form.key in names and (changed or not others or random.random() < 0.1)
-        chosen = [form.key] * own + others[:1] + random.sample(others[1:], min(len(others[1:]), recipe.names_per_place))
-        text, qualifier = self._qualify(text, row, random) if qualified else (text, NONE)
-        negative = self._negative(row, form, qualifier, random) if own else NONE
-        chosen = (chosen * recipe.names_per_place)[: recipe.names_per_place]
-        return Instance(text, Script(form.script), form.key, qualifier, row, chosen, negative)
+        unchanged = self._per_name and not (view.misspelt or view.qualifiers)
+        shown = len(others) < len(names) and not (unchanged and others and random.random() < recipe.hidden_name_share)
+        chosen = [key] * shown + others[:1]
+        if (room := recipe.names_per_place - len(chosen)) > 0:
+            chosen += others[1:] if len(others) <= room + 1 else random.sample(others[1:], room)
+        # A namesake is a fair negative only beside a positive that shows the name and can be told from it.
+        negatives = self._negatives.draw(row, key, view.qualifiers, shown and recipe.document_fields, turn, random)
+        owns = [(other, own) for other in negatives if (own := self._names_of(other))]
+        return Instance(view, chosen, [(other, key if key in own else own[0]) for other, own in owns])
 
-    def _draw_places(self, step: int) -> list[int]:
-        random = np.random.default_rng([self._recipe.seed, step])
-        size, countries = self._recipe.batch_size, self._corpus.containers[:, 1]
-        rows = np.searchsorted(self._cumulative, random.random(size) * self._cumulative[-1])
-        for start in range(0, int(size * self._recipe.same_country_share), _RUN):
-            if (country := countries[rows[start]]) != NONE:
-                low, high = self._cumulative[[country, np.flatnonzero(countries == country)[-1]]]
-                run = rows[start : min(start + _RUN, int(size * self._recipe.same_country_share))]
-                run[:] = np.searchsorted(self._cumulative, random.uniform(low, high, len(run)))
-        drawn: list[int] = rows.tolist()
-        return drawn
-
-    def _qualify(self, text: str, row: int, random: Random) -> tuple[str, int]:
-        containers: Sequence[int] = [outer for outer in self._containers[row] if outer != NONE]
-        if len(containers) == 2:
-            containers = random.choice([containers, containers[:1], containers[:1], containers[1:], containers[1:]])
-        parts = [text]
-        for outer in containers:
-            forms = self._corpus.forms[outer]
-            codes = [form for form in forms if form.kind == AliasKind.CODE]
-            parts.append(self._corpus.keys[(random.choice(codes) if codes and random.random() < 0.5 else forms[0]).key])
-        return "".join(parts[::-1] if random.random() < 0.12 else parts), containers[0] if containers else NONE
-
-    def _negative(self, row: int, form: Form, qualifier: int, random: Random) -> int:
-        """A namesake that the qualifier rules out, or that the place dominates."""
-        if not self._recipe.document_fields:
-            return NONE  # namesakes then have the same vector
-        other = random.choice(self._namesakes[form.key])
-        if qualifier != NONE and qualifier not in (other, *self._containers[other]):
-            return other
-        return other if dominates(self._prominences[row], self._prominences[other], self._recipe.dominance) else NONE
+    def _names_of(self, row: int) -> list[int]:
+        return self._names[self._starts[row] : self._starts[row] + self._counts[row]].tolist()

@@ -1,161 +1,156 @@
-"""Training the encoder, on CUDA when there is one, with checkpoints; then its export to ONNX."""
+"""Training an encoder of either family, on CUDA when there is one, with checkpoints; then its export to ONNX."""
 
+import math
 import os
 import time
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import orjson
 import torch
-from rich.console import Console
-from rich.progress import track
-from safetensors.torch import load_file, save_file
-from torch import Tensor
+from rich.progress import Progress
+from torch import Tensor, distributed, nn
 from torch.utils.data import DataLoader, Dataset
 
-from placewise.encoder import encode_keys, phrase_prompts
+from placewise.encoder import DIMENSIONS
 from placewise.errors import PlacewiseError
-from placewise.release.place_table import NONE
-from placewise_trainer.encoder.compact import CompactEncoder
+from placewise_trainer.encoder.checkpoint import RunFolder
 from placewise_trainer.encoder.corpus import Corpus
-from placewise_trainer.encoder.instances import Batch, InstanceGenerator
-from placewise_trainer.encoder.loss import multiple_negatives_loss
+from placewise_trainer.encoder.family import Family, start_family
+from placewise_trainer.encoder.instances import InstanceGenerator
+from placewise_trainer.encoder.loss import leading
+from placewise_trainer.encoder.objective import Chunked, backward, chunk_batch
+from placewise_trainer.encoder.probes import probe_ranks
 from placewise_trainer.encoder.recipe import EncoderRecipe
 from placewise_trainer.export import check_parity, export_onnx
 
-HELD_OUT_CASES = 4000
+WARM_UP = 0.03  # of the run
+PARITY = 5e-3  # the most that a coordinate may move in export, which rounds the weights to fp16
 
 
-class _Batches(Dataset[Batch]):
-    def __init__(self, generator: InstanceGenerator) -> None:
-        self._generator = generator
+def train_encoder(
+    corpus: Corpus, recipe: EncoderRecipe, out: Path, progress: Progress, workers: int | None = None
+) -> dict[str, object] | None:
+    """Write `out`/model.onnx, resuming from `out`'s checkpoint if there is one. Returns the run's figures.
 
-    def __getitem__(self, step: int) -> Batch:
-        return self._generator.batch(step)
-
-
-class _Documents:
-    """The corpus on the training device."""
-
-    def __init__(self, corpus: Corpus, device: torch.device) -> None:
-        self.texts = torch.from_numpy(encode_keys(corpus.keys)).to(device)
-        self.prompts = torch.from_numpy(corpus.prompts).to(device)
-        self.containers = torch.from_numpy(corpus.containers).to(device)
-
-
-def train_encoder(corpus: Corpus, recipe: EncoderRecipe, out: Path, workers: int | None = None) -> dict[str, float]:
-    """Write `out`/model.onnx, resuming from `out`'s checkpoint if there is one. Returns the run's figures."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    Under torchrun every process trains, and the first alone writes files and returns figures.
+    """
+    folder = RunFolder(out, recipe, corpus.fingerprint())
     torch.manual_seed(recipe.seed)
-    model = CompactEncoder(recipe.width, recipe.document_fields).to(device)
-    optimizer = torch.optim.AdamW(model.parameters(), recipe.learning_rate, weight_decay=0.01, fused=True)
-    documents = _Documents(corpus, device)
-    first = _resume(model, optimizer, recipe, out)
-    workers = max(0, (os.cpu_count() or 1) - 2) if workers is None else workers
-    steps = range(first, recipe.steps)
+    family = start_family(corpus, recipe)
+    if DIMENSIONS not in recipe.matryoshka or max(recipe.matryoshka) > family.width:
+        raise PlacewiseError(f"matryoshka must list {DIMENSIONS}, and nothing over the network's {family.width}")
+    with _device() as device:
+        family.network.to(device)
+        figures = _fit(family, corpus, recipe, folder, progress, workers)
+    if not _is_first():
+        return None
+    ranks = probe_ranks(family, corpus, recipe)
+    parity = _export(family, corpus, folder)
+    folder.write(folder.probes, orjson.dumps(ranks))
+    recalls = {probe: round(own.count(1) / len(own), 4) for probe, own in ranks.items()}
+    return {**figures, "device": device.type, "parity": parity, "recall_at_1": recalls}
+
+
+class _Batches(Dataset[Chunked]):
+    def __init__(self, corpus: Corpus, recipe: EncoderRecipe, family: Family) -> None:
+        self._generator, self._family, self._size = InstanceGenerator(corpus, recipe), family, recipe.cache_chunk
+
+    def __getitem__(self, step: int) -> Chunked:
+        return chunk_batch(self._generator.batch(step), self._family, self._size, _processes())
+
+
+def _fit(
+    family: Family, corpus: Corpus, recipe: EncoderRecipe, folder: RunFolder, progress: Progress, workers: int | None
+) -> dict[str, object]:
+    network, batches = family.network.train(), _Batches(corpus, recipe, family)
+    optimizer = torch.optim.AdamW(network.parameters(), recipe.learning_rate, weight_decay=0.01, fused=True)
+    total = math.ceil(recipe.epochs * len(corpus.form_keys) / recipe.batch_size) if recipe.epochs else recipe.steps
+    steps = range(folder.resume(network, optimizer), total)
+    if _is_first():
+        folder.claim()
+    if workers is None:  # on the CPU, the network needs the cores
+        workers = max(0, (os.cpu_count() or 1) // _processes() - 2) if torch.cuda.is_available() else 0
+    context = "fork" if workers else None  # the corpus is shared, not copied
     loader = DataLoader(
-        _Batches(InstanceGenerator(corpus, recipe)), batch_size=None, sampler=steps, num_workers=workers
+        batches, None, sampler=steps, num_workers=workers, collate_fn=_whole, multiprocessing_context=context
     )
-    console, started = Console(stderr=True), time.perf_counter()
-    for step, batch in track(zip(steps, loader, strict=True), "Training", total=len(steps), console=console):
-        progress = (step + 1) / recipe.steps
-        optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(progress / 0.03, 1.01 - progress)
-        loss = _loss(model, Batch(*(part.to(device) for part in batch)), documents, recipe)
+    task = progress.add_task("Training", total=total, completed=steps.start, visible=_is_first())
+    started, losses = time.perf_counter(), []
+    for step, batch in zip(steps, loader, strict=True):
+        done = (step + 1) / total
+        optimizer.param_groups[0]["lr"] = recipe.learning_rate * min(done / WARM_UP, 1.01 - done)
         optimizer.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        losses.append(backward(network, batch, recipe, step))
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
-        if (step + 1) % recipe.checkpoint_steps == 0 or step + 1 == recipe.steps:
-            _save(model, optimizer, step + 1, out)
-            console.print(f"step {step + 1}: loss {loss.item():.3f}, {time.perf_counter() - started:.0f} s")
-    figures = {"instances_per_s": round(len(steps) * recipe.batch_size / (time.perf_counter() - started))}
-    return figures | _held_out_recall(model, corpus, documents) | {"parity": _export(model.cpu(), corpus, out)}
+        progress.advance(task)
+        if (step + 1) % recipe.checkpoint_steps == 0 or step + 1 == total:
+            if not math.isfinite(loss := float(torch.stack(losses).mean())):
+                raise PlacewiseError(f"training diverged by step {step + 1}: lower the recipe's learning_rate")
+            losses.clear()
+            if _is_first():
+                folder.save(network, optimizer, step + 1)
+                progress.console.print(
+                    f"step {step + 1} of {total}: loss {loss:.3f}, {time.perf_counter() - started:.0f} s"
+                )
+    rate = len(steps) * recipe.batch_size / (time.perf_counter() - started)
+    return {"steps": total, "resumed_from": steps.start, "instances_per_s": round(rate)}
 
 
-def valid_answers(batch: Batch, containers: Tensor) -> Tensor:
-    """[queries, documents]: true for a document, other than the query's own, that the query could fairly mean."""
-    sources, qualifiers, places, names, owners = map(torch.as_tensor, batch[2:])
-    count = len(sources)
-    same_name = (sources[:, None, None] == names[None]).any(2)
-    inside = (qualifiers[:, None] == NONE) | (qualifiers[:, None, None] == containers[places][None]).any(2)
-    drawn_for_it = torch.arange(count, device=owners.device)[:, None] == owners[None]
-    return ((same_name & inside) | (places[:count, None] == places[None])) & ~drawn_for_it
+def _whole(batch: Chunked) -> Chunked:
+    """Small arrays cross a pipe faster than they would as tensors in shared memory."""
+    return batch
 
 
-def _loss(model: CompactEncoder, batch: Batch, documents: _Documents, recipe: EncoderRecipe) -> Tensor:
-    names = torch.as_tensor(batch.names)
-    prompts = documents.prompts[batch.places].repeat_interleave(names.shape[1], 0)
-    queries = _encode(model, torch.as_tensor(batch.texts), torch.as_tensor(batch.prompts))
-    vectors = _encode(model, documents.texts[names.flatten()], prompts).unflatten(0, names.shape)
-    return multiple_negatives_loss(queries, vectors, valid_answers(batch, documents.containers), recipe.temperature)
+class _Served(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        return leading(self.network(*inputs), DIMENSIONS)
 
 
-def _encode(model: CompactEncoder, texts: Tensor, prompts: Tensor) -> Tensor:
-    """Most names are short, so they run apart from the long ones and skip their padding."""
-    order = (texts > 0).sum(1).argsort()
-    short, long = order.tensor_split([len(order) * 4 // 5])
-    length = int((texts[short] > 0).sum(1).max()) if len(short) else 1
-    with torch.autocast(texts.device.type, torch.bfloat16):
-        vectors = torch.cat([model(texts[short, :length], prompts[short]), model(texts[long], prompts[long])])
-    return vectors[order.argsort()]
+def _export(family: Family, corpus: Corpus, folder: RunFolder) -> float:
+    """Traced on one shape and checked on others. A file that fails the check is not published."""
+    named = np.flatnonzero(corpus.name_counts("none")).astype(np.int32)
+    places = named[:: max(1, len(named) // 32)]
+    texts = family.texts(["paris", "san jose, ca"], [0, 0], places, corpus.names[corpus.name_starts[places]])
+
+    def inputs(rows: range) -> dict[str, Tensor]:
+        return {name: torch.from_numpy(array) for name, array in texts.take(np.array(rows)).items()}
+
+    served, draft = _Served(family.network).cpu(), folder.model.with_suffix(".partial")
+    axes = {name: {0: "batch", 1: "length"} if name in texts.padded else {0: "batch"} for name in texts.inputs}
+    export_onnx(served, inputs(range(2)), ["vector"], {**axes, "vector": {0: "batch"}}, draft, family.card.metadata())
+    parity = max(check_parity(served, inputs(rows), draft, PARITY) for rows in (range(1), range(len(texts.lengths))))
+    folder.commit(folder.model)
+    return parity
 
 
-@torch.no_grad()
-def _held_out_recall(model: CompactEncoder, corpus: Corpus, documents: _Documents) -> dict[str, float]:
-    """How often an alias that training never saw finds its own place, by cosine alone."""
-    if not (cases := corpus.held_out[:: max(1, len(corpus.held_out) // HELD_OUT_CASES)]):
-        return {}
-    device = documents.texts.device
-    owners, keys = torch.tensor(
-        [(row, key) for row, names in enumerate(corpus.names) for key in names], device=device
-    ).T
-    chunks = zip(keys.split(8192), owners.split(8192), strict=True)
-    vectors = torch.cat([_encode(model, documents.texts[key], documents.prompts[row]) for key, row in chunks])
-    prompts = torch.from_numpy(phrase_prompts([script for _, _, script in cases])).to(device)
-    queries = _encode(model, documents.texts[[key for _, key, _ in cases]], prompts)
-    nearest = torch.cat([owners[(part @ vectors.T).topk(min(200, len(keys))).indices] for part in queries.split(256)])
-    found = [list(dict.fromkeys(rows)) for rows in nearest.tolist()]
-    return {
-        f"recall_at_{k}": float(
-            np.mean([case[0] in rows[:k] for case, rows in zip(cases, found, strict=True)]).round(4)
-        )
-        for k in (1, 5, 20)
-    }
+@contextmanager
+def _device() -> Iterator[torch.device]:
+    """This process's device. Joins the other processes that torchrun or Accelerate started, if any."""
+    device = torch.device("cpu")
+    if torch.cuda.is_available():
+        torch.cuda.set_device(device := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
+        torch.backends.cuda.matmul.allow_tf32 = True
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape, and no two batches share one
+    if _processes() > 1:
+        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield device
+    finally:
+        if distributed.is_initialized():
+            distributed.destroy_process_group()
 
 
-def _export(model: CompactEncoder, corpus: Corpus, out: Path) -> float:
-    def inputs(count: int) -> dict[str, Tensor]:
-        texts = encode_keys([corpus.keys[forms[0].key] if forms else "" for forms in corpus.forms[:count]])
-        return {"text": torch.from_numpy(texts), "prompt": torch.from_numpy(corpus.prompts[:count])}
-
-    axes = {"text": {0: "batch", 1: "length"}, "prompt": {0: "batch"}, "vector": {0: "batch"}}
-    export_onnx(model, inputs(2), ["vector"], axes, out / "model.onnx")
-    return check_parity(model, inputs(500), out / "model.onnx", tolerance=5e-3)
+def _processes() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1))
 
 
-def _save(model: CompactEncoder, optimizer: torch.optim.Optimizer, step: int, out: Path) -> None:
-    state = optimizer.state_dict()["state"]
-    tensors = {f"optimizer/{at}/{name}": value for at, values in state.items() for name, value in values.items()}
-    save_file({**model.state_dict(), **tensors, "step": torch.tensor(step)}, out / "checkpoint.partial")
-    (out / "checkpoint.partial").replace(out / "checkpoint.safetensors")
-
-
-def _resume(model: CompactEncoder, optimizer: torch.optim.Optimizer, recipe: EncoderRecipe, out: Path) -> int:
-    """The step to start from."""
-    out.mkdir(parents=True, exist_ok=True)
-    checkpoint, recorded = out / "checkpoint.safetensors", out / "recipe.json"
-    if not checkpoint.exists():
-        recorded.write_bytes(orjson.dumps(asdict(recipe), option=orjson.OPT_INDENT_2))
-        return 0
-    if orjson.loads(recorded.read_bytes()) != asdict(recipe):
-        raise PlacewiseError(f"{out} holds a run with another recipe (see {recorded}); choose another folder")
-    tensors = load_file(checkpoint)
-    model.load_state_dict({name: tensors[name] for name in model.state_dict()})
-    state: dict[int, dict[str, Tensor]] = {}
-    for key, value in tensors.items():
-        if key.startswith("optimizer/"):
-            _, at, name = key.split("/")
-            state.setdefault(int(at), {})[name] = value
-    optimizer.load_state_dict({"state": state, "param_groups": optimizer.state_dict()["param_groups"]})
-    return int(tensors["step"])
+def _is_first() -> bool:
+    return int(os.environ.get("RANK", 0)) == 0

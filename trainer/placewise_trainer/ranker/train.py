@@ -9,7 +9,6 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from placewise.release.alias_table import AliasTable
 from placewise.release.columns import Arrays
 from placewise.release.folder import RANKER
 from placewise.release.snapshot import Snapshot
@@ -17,9 +16,8 @@ from placewise.standardize.ranker import Ranker
 from placewise.standardize.standardizer import Standardizer
 from placewise_indexer.build import build_release
 from placewise_indexer.inputs import MODEL
-from placewise_indexer.tables import alias_arrays
 from placewise_trainer.evaluation.standardize import Case, score_cases, summarize
-from placewise_trainer.holdout import is_held_out
+from placewise_trainer.holdout import Holdout, Split
 from placewise_trainer.ranker.fit import fit
 from placewise_trainer.ranker.lists import ListMaker, TrainingList
 from placewise_trainer.ranker.phrases import PhraseGenerator
@@ -37,8 +35,10 @@ class RankerRecipe:
 
 def train_ranker(tables: Arrays, models: Path, recipe: RankerRecipe, progress: Progress) -> dict[str, float | None]:
     """Write the ranker beside the encoder in `models`. Returns its figures on generated phrases that it did not see."""
+    holdout = Holdout(tables)
+    tables = holdout.tables(holdout.aliases(Split.DEVELOPMENT))  # phrases never use the test split
     with tempfile.TemporaryDirectory() as folder:
-        snapshot = Snapshot(build_training_release(Path(folder), tables, models, progress))
+        snapshot = Snapshot(build_training_release(Path(folder), holdout, models, progress))
         fit_ranker(tables, snapshot, recipe, progress).save(models / RANKER)
         shutil.copyfile(models / RANKER, snapshot.folder / RANKER)
         generator, ids = PhraseGenerator(tables, snapshot.vocabulary, recipe.seed + 1), snapshot.places.ids
@@ -47,11 +47,9 @@ def train_ranker(tables: Arrays, models: Path, recipe: RankerRecipe, progress: P
         return summarize(score_cases(cases, Standardizer(snapshot).standardize))
 
 
-def build_training_release(parent: Path, tables: Arrays, models: Path, progress: Progress) -> Path:
+def build_training_release(parent: Path, holdout: Holdout, models: Path, progress: Progress) -> Path:
     """A release without the held-out aliases, so that the ranker meets real spellings which are not in the table."""
-    table, prominences = AliasTable(tables), tables["place.prominence"]
-    kept = [[alias for alias in table.of_place(row) if not is_held_out(alias)] for row in range(len(prominences))]
-    return build_release(parent, {**tables, **alias_arrays(kept, prominences)}, models / MODEL, {}, progress)
+    return build_release(parent, holdout.tables(holdout.aliases()), models / MODEL, {}, progress)
 
 
 def fit_ranker(tables: Arrays, snapshot: Snapshot, recipe: RankerRecipe, progress: Progress) -> Ranker:

@@ -3,22 +3,15 @@
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from placewise.errors import PlacewiseError
 from placewise.rerank.tokens import ListTokenizer, TokenLayout
+from placewise_trainer.pretrained import load_pretrained
 from placewise_trainer.reranker.network import H2CE
 from placewise_trainer.reranker.recipe import RerankerRecipe
 
 
 def from_backbone(recipe: RerankerRecipe) -> tuple[H2CE, ListTokenizer]:
-    try:
-        config = AutoConfig.from_pretrained(recipe.backbone)
-        config.num_hidden_layers = min(recipe.layers or config.num_hidden_layers, config.num_hidden_layers)
-        backbone = AutoModel.from_pretrained(recipe.backbone, config=config, dtype=torch.float32)
-        tokenizer = AutoTokenizer.from_pretrained(recipe.backbone)
-    except (OSError, ValueError) as error:
-        raise PlacewiseError(f"cannot load the backbone {recipe.backbone!r}: {error}") from error
+    backbone, tokenizer = load_pretrained(recipe.backbone, recipe.layers)
     torch.manual_seed(recipe.seed)
     return H2CE(backbone, recipe), ListTokenizer(tokenizer.backend_tokenizer, _layout(tokenizer, recipe))
 
