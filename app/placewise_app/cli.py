@@ -6,7 +6,7 @@ import sys
 import typer
 
 from placewise.errors import PlacewiseError
-from placewise_app.commands import evaluate, index, judge, rerank, serve, standardize, train
+from placewise_app.commands import evaluate, index, judge, rerank, serve, standardize, train, transfer
 
 app = typer.Typer(
     help="The geographic part of search: location phrases to place ids, and local-search reranking.",
@@ -37,6 +37,8 @@ eval_app.command("graded")(judge.graded)
 eval_app.command("sheet")(judge.sheet)
 eval_app.command("agreement")(judge.agreement)
 eval_app.command("preference")(judge.preference)
+eval_app.command("transfer")(transfer.transfer)
+eval_app.command("ablation")(transfer.ablation)
 eval_app.command("metros")(evaluate.metros)
 eval_app.command("rerank")(rerank.evaluate)
 

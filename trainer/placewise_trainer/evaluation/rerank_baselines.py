@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from placewise.errors import PlacewiseError
 from placewise.rerank.descriptors import plain_text
 from placewise.rerank.features import spelling_matches
+from placewise_trainer.evaluation.bm25 import bm25_weight
 from placewise_trainer.reranker.judged import JudgedList
 
 ZERO_SHOT = "cross-encoder/ms-marco-MiniLM-L6-v2"
-K1, B = 1.2, 0.75
 FOLDS = 5
 
 Scores = list[NDArray[np.float64]]
@@ -28,12 +28,8 @@ def bm25(lists: Sequence[JudgedList]) -> Scores:
     mean_length = max(1.0, sum(document.total() for document in corpus) / len(corpus))
 
     def score(words: set[str], document: Counter[str]) -> float:
-        saturation = K1 * (1 - B + B * document.total() / mean_length)
-        return math.fsum(
-            math.log1p((len(corpus) - frequencies[word] + 0.5) / (frequencies[word] + 0.5))
-            * (document[word] * (K1 + 1) / (document[word] + saturation))
-            for word in words
-        )
+        counts, found_in = [document[word] for word in words], [frequencies[word] for word in words]
+        return math.fsum(bm25_weight(counts, document.total() / mean_length, found_in, len(corpus)))
 
     queries = [set(_words(judged.query)) for judged in lists]
     return [np.array([score(words, each) for each in group]) for words, group in zip(queries, documents, strict=True)]

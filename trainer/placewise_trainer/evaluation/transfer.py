@@ -1,0 +1,132 @@
+"""Alias transfer (the paper's section 6.4): each system looks for the place of aliases that it has never seen."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rich.progress import Progress
+
+from placewise.encoder import AliasSource, Encoder
+from placewise.encoder.documents import shown_aliases
+from placewise.encoder.stored import open_encoder, read_card
+from placewise.errors import PlacewiseError
+from placewise.inference.onnx import OnnxModel
+from placewise.places import Alias
+from placewise.release.columns import Arrays, Strings
+from placewise.release.folder import ENCODER, RANKER
+from placewise.release.place_table import PlaceTable
+from placewise.release.snapshot import Snapshot
+from placewise.scope import Scope
+from placewise.standardize.query import MAX_PHRASE_LENGTH, Query
+from placewise.standardize.standardizer import Standardizer
+from placewise.vectors.faiss import FaissStore
+from placewise_indexer.build import embed_tables, package_release
+from placewise_trainer.evaluation.known_target import DEPTH
+from placewise_trainer.evaluation.lexical import LexicalIndex, Rankings, transliterated_form
+from placewise_trainer.holdout import HeldOut, Holdout, Split
+
+NAMES_ONLY, REMAINING_ALIASES = "names_only", "remaining_aliases"
+BASELINE, DEFAULT_MODE = "char_ngram", "default"
+LEXICAL = ("exact", "prefix", "bm25", BASELINE, "char_ngram_transliterated")
+
+
+class Condition(NamedTuple):
+    rankings: dict[str, Rankings]  # by system
+    overlaps: NDArray[np.float64]  # of each query with the nearest name that its place has here
+
+
+class Transfer(NamedTuple):
+    places: PlaceTable
+    inventory: int  # places that can be found
+    cases: Sequence[HeldOut]
+    conditions: dict[str, Condition]
+
+
+def measure_transfer(
+    release: Snapshot, encoders: Mapping[str, Path], regions: Sequence[str], limit: int | None, progress: Progress
+) -> Transfer:
+    """On the test split of the release's gazetteer. Its own encoder goes by its family's name."""
+    family = read_card(OnnxModel(release.folder / ENCODER)).family
+    if taken := set(encoders) & {*LEXICAL, DEFAULT_MODE, family}:
+        raise PlacewiseError(f"{min(taken)!r} already names a system; give the encoder another name")
+    others = {name: open_encoder(path, release.places) for name, path in encoders.items()}
+    task = progress.add_task("Holding out aliases", total=1 + 2 * (len(LEXICAL) + len(others) + 2))
+    holdout = Holdout(release.places.arrays, regions)
+    cases = [case for case in holdout.cases(Split.TEST) if len(case.text) <= MAX_PHRASE_LENGTH]
+    if not cases:
+        raise PlacewiseError("no alias is held out for testing: about one in 80 is, so this needs more places")
+    cases = Random(0).sample(cases, limit) if limit and limit < len(cases) else cases
+    queries, remaining = [case.text for case in cases], holdout.aliases()
+    progress.advance(task)
+    conditions = {}
+    for condition, aliases in (
+        (NAMES_ONLY, [shown_aliases(own, "none") for own in remaining]),
+        (REMAINING_ALIASES, remaining),
+    ):
+        progress.update(task, description=f"Searching with {condition.replace('_', ' ')}")
+        names, prominences = (
+            [[alias.text for alias in own] for own in aliases],
+            release.places.arrays["place.prominence"],
+        )
+        index, rankings = LexicalIndex(names, prominences), {}
+        searches = index.exact, index.prefix, index.bm25, index.char_ngram
+        for name, search in zip(
+            LEXICAL, (*searches, LexicalIndex(names, prominences, transliterated_form).char_ngram), strict=True
+        ):
+            rankings[name] = search(queries)
+            progress.advance(task)
+        for name, found in _learned(release, family, others, holdout.tables(aliases), queries, progress):
+            rankings[name] = found
+            progress.advance(task)
+        conditions[condition] = Condition(rankings, index.overlaps(queries, [case.place for case in cases]))
+    return Transfer(release.places, sum(map(bool, remaining)), cases, conditions)
+
+
+def _learned(
+    release: Snapshot,
+    family: str,
+    others: Mapping[str, Encoder],
+    tables: Arrays,
+    queries: Sequence[str],
+    progress: Progress,
+) -> Iterator[tuple[str, Rankings]]:
+    for name, encoder in others.items():
+        yield name, _nearest(encoder, embed_tables(tables, encoder, progress), queries)
+    embedded = embed_tables(tables, _Stored(release) if release.encoder.every_name else release.encoder, progress)
+    yield family, _nearest(release.encoder, embedded, queries)
+    with tempfile.TemporaryDirectory() as folder:
+        ranker = {RANKER: release.folder / RANKER}
+        standardizer = Standardizer.open(package_release(Path(folder), embedded, release.folder / ENCODER, ranker))
+        answers = (standardizer.standardize(Query(text, top_k=DEPTH)) for text in queries)
+        yield DEFAULT_MODE, [[release.places.row_of(match.place.id) for match in each.matches] for each in answers]
+
+
+def _nearest(encoder: Encoder, embedded: Arrays, queries: Sequence[str]) -> Rankings:
+    """By cosine alone, through the scan that serves."""
+    places = PlaceTable(embedded)
+    store, everywhere = FaissStore(embedded, places), Scope([(0, len(places))])
+    return [[hit.place for hit in store.search(vector, everywhere, DEPTH)] for vector in encoder.embed_phrases(queries)]
+
+
+class _Stored:
+    """A release's encoder that looks its vectors up. With a vector for each name, dropping names changes no other."""
+
+    every_name = True
+
+    def __init__(self, release: Snapshot) -> None:
+        self._encoder, self._arrays = release.encoder, release.places.arrays
+
+    def embed_phrases(self, phrases: Sequence[str]) -> NDArray[np.float32]:
+        return self._encoder.embed_phrases(phrases)
+
+    def vector_keys(self, aliases: Sequence[Alias]) -> list[str]:
+        return self._encoder.vector_keys(aliases)
+
+    def embed_places(self, rows: Sequence[int], keys: Sequence[str], aliases: AliasSource) -> NDArray[np.float32]:
+        stored, starts = Strings(self._arrays, "vector.key"), self._arrays["vector.starts"].data
+        found = {(row, stored[at]): at for row in set(rows) for at in range(starts[row], starts[row + 1])}
+        return self._arrays["vector.float"][[found[pair] for pair in zip(rows, keys, strict=True)]].astype(np.float32)
