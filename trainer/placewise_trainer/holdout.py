@@ -23,7 +23,7 @@ from placewise_indexer.tables import alias_arrays
 from placewise_trainer.grams import NearDuplicates
 
 NEAR_DUPLICATE = 0.8  # Jaccard similarity
-_BUCKETS = 80
+ONE_IN = 40  # forms is drawn, for development or for testing alike
 _ASKED = (AliasKind.ALTERNATE, AliasKind.TRANSLATION)  # the kinds that become queries
 
 
@@ -40,8 +40,8 @@ class HeldOut(NamedTuple):
 
 def drawn_split(form: str) -> Split:
     """The form's own lot, which its group can overrule. It does not change when the gazetteer does."""
-    bucket = hash_key(form) % _BUCKETS
-    return Split.TEST if bucket == 0 else Split.DEVELOPMENT if bucket <= 2 else Split.TRAINING
+    lot, remainder = divmod(hash_key(form), ONE_IN)
+    return Split.TRAINING if remainder else Split.DEVELOPMENT if lot % 2 else Split.TEST
 
 
 def is_held_out(alias: Alias) -> bool:
