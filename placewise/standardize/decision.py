@@ -20,9 +20,9 @@ class Choice(NamedTuple):
     candidate: int  # the index of its best candidate
 
 
-def names_no_place(rows: Sequence[int], probabilities: Sequence[float], none: float) -> bool:
-    """Whether "none of these" is likelier than any one place."""
-    return not rows or (none > max(probabilities) and none > by_place(rows, probabilities)[0].confidence)
+def names_no_place(probabilities: Sequence[float], none: float) -> bool:
+    """Whether "none of these" is likelier than the best few candidates together."""
+    return none > sum(sorted(probabilities)[-MOST_PLAUSIBLE:])
 
 
 def biased(probabilities: Sequence[float], boosts: Sequence[float]) -> list[float]:

@@ -89,6 +89,8 @@ def similar_mentions(
             span.vector = _embed_span(phrase, span.start, span.end, snapshot)
         for hit in snapshot.vectors.search(span.vector, within, HITS):
             span.hits[hit.place] = OSA.normalized_similarity(span.key, hit.key), hit
+        if within.well_known:  # a guess at what people mean, so only a very near name stops there
+            return any(OSA.distance(span.key, hit.key) <= 1 + len(span.key) // 10 for _, hit in span.hits.values())
         return any(similarity >= CLOSE for similarity, _ in span.hits.values())
 
     for span in spans:

@@ -57,7 +57,7 @@ class Standardizer:
         if query.mode is Mode.HYBRID and needs_encoder(phrase, scored):
             mentions += similar_mentions(phrase, mentions, scored.none, self.snapshot, scope)
             scored = self._ranker.score(find(mentions, searched=True))
-        if names_no_place(scored.candidates.places, scored.probabilities, scored.none):
+        if names_no_place(scored.probabilities, scored.none):
             return self._no_match()
         ranked = self._rank(scored.candidates.places, scored.probabilities, bias)
         further = further_places(ranked[0], scored, self.places)
@@ -67,7 +67,7 @@ class Standardizer:
         hits = whole_phrase_hits(phrase, self.snapshot, scope, width)
         rows = [hit.place for hit in hits]
         probabilities, none = self._ranker.score_dense(hits, self.places)
-        if none > sum(probabilities):  # a cosine spreads thinly over namesakes, so compare with them all
+        if names_no_place(probabilities, none):
             return self._no_match()
         ranked = self._rank(rows, probabilities, bias)
         return self._answer(query, ranked, [], lambda at: explain_hit(phrase, hits[at]))

@@ -77,7 +77,7 @@ class Namer:
     def name(self, row: int, qualified: bool) -> str:
         random, places = self.random, self._places
         unseen = [alias for own in self._kinds(row).values() for alias in own if is_held_out(alias)]
-        if unseen and random.random() < 0.1:
+        if unseen and random.random() < 0.06:
             return random.choice(unseen).text
         alias = self._alias(row, NAME_KINDS | {AliasKind.CODE: self._code_share(row) / 7})
         text = alias.text

@@ -19,6 +19,7 @@ from placewise.standardize.phrase import Phrase
 from placewise.standardize.vocabulary import Role, Vocabulary
 from placewise.tables import read_lines
 from placewise.text import fold
+from placewise_trainer.holdout import is_held_out
 from placewise_trainer.ranker.naming import Namer
 
 MATERIAL = Path(__file__).parent / "material"
@@ -63,6 +64,8 @@ class PhraseGenerator:
         self._non_places = read_lines(MATERIAL / "non_places.txt")
         self._words = list(vocabulary.commonness)
         self._word_weights = list(accumulate(100**level for level in vocabulary.commonness.values()))
+        every = ((alias, row) for row in range(len(self._places)) for alias in self._aliases.of_place(row))
+        self._unseen = [(alias.text, row) for alias, row in every if is_held_out(alias)]
         # The number of names in other languages tells how well known a place is.
         fame = np.diff(tables["vector.starts"]) ** 0.5 * np.where(tables["place.traits"] & Trait.CAPITAL, 2, 1)
         self._pools = {}
@@ -83,7 +86,8 @@ class PhraseGenerator:
             self._wrongly_qualified: 0.9,
             self._with_noise: 3,
             self._several: 7,
-            self._no_place: 9,
+            self._unseen_spelling: 4,
+            self._no_place: 10,
         }
 
     def example(self) -> Example:
@@ -123,6 +127,14 @@ class PhraseGenerator:
         if self._random.random() < 0.003:
             parts.insert(self._random.randint(1, len(parts)), self._namer.qualifier(row))
         return Example(self._namer.join(parts), (row,))
+
+    def _unseen_spelling(self) -> Example:
+        """A real spelling that the table lacks, of a place of any size."""
+        if not self._unseen:
+            return self._plain()
+        text, row = max(self._random.choices(self._unseen, k=2), key=lambda pair: self._places.prominences[pair[1]])
+        qualifiers = self._namer.qualifiers(row, self._namer.pick({"": 7, "c": 3}))
+        return Example(self._namer.join([text, *qualifiers]), (row,))
 
     def _metro_of(self, row: int) -> int:
         """A town that is too small to name a metro answers as itself."""
