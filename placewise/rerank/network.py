@@ -22,6 +22,7 @@ from placewise.rerank.tokens import ListTokenizer, Row, TokenizedList
 # A row is padded to a multiple of this, so its shape, and with it its score, never depends on the other rows.
 LENGTH_STEP = 2
 BATCH_TOKENS = 512  # keeps one batch's activations in the processor's cache
+LOGIT_DECIMALS = 4  # vectorized arithmetic can differ in the last bit from row to row, which would split twins
 MOST_DEFAULT_THREADS = 4
 
 
@@ -55,7 +56,7 @@ class Network:
         tokens, features = self._tokenizer.tokenize(query, candidates), candidate_features(query, candidates)
         representation = self._encode([tokens.row(at) for at in range(len(candidates))])
         logits, latents = self._pointwise.run({"representation": representation, "features": features})
-        return StageOne(logits, latents, features, tokens)
+        return StageOne(logits.round(LOGIT_DECIMALS), latents, features, tokens)
 
     def pairwise(self, stage_one: StageOne, pairs: NDArray[np.intp], joint: bool) -> NDArray[np.float32]:
         """For each pair of positions, the logit that its first candidate ranks above its second."""

@@ -4,7 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from placewise.rerank.features import SCALAR_COLUMNS
+from placewise_trainer.reranker.network import H2CE
+
 SUREST = 1e-5  # keeps the logit of a target of 0 or 1 finite
+WORSENING = (0.8, -0.8, -1.5)  # five times as far, 0.8 stars lower, a twentieth of the reviews
+MONOTONIC_MARGIN = 0.3
 IRRELEVANT_WEIGHT = 0.25  # a pair counts for this plus its better target: the top of a list matters most
 
 
@@ -28,6 +33,28 @@ def ordering_loss(logits: Tensor, targets: Tensor, filled: Tensor) -> Tensor:
     """The pairwise loss on stage one's own margins, which orders the candidates that the pointwise loss saturates."""
     margins = logits[:, :, None] - logits[:, None, :]  # [lists, slots, slots]
     return pairwise_loss(margins, targets[:, :, None], targets[:, None, :], filled[:, :, None] & filled[:, None, :])
+
+
+def worsened(features: Tensor) -> Tensor:
+    """The rows again, each farther away, worse rated or less reviewed, where that number is known."""
+    steps = features.new_zeros(len(SCALAR_COLUMNS), features.shape[1])
+    for number, (columns, step) in enumerate(zip(SCALAR_COLUMNS, WORSENING, strict=True)):
+        steps[number, columns.start] = step
+    known = features.roll(-1, dims=1)  # a value's flag is the column after it
+    return features + known * steps[torch.randint(len(steps), (len(features),), device=features.device)]
+
+
+def monotonicity_loss(leads: Tensor, changed: Tensor) -> Tensor:
+    """A candidate should lead its worsened copy by a margin that quantization noise cannot close."""
+    return _mean((MONOTONIC_MARGIN - leads).relu(), changed)
+
+
+def both_stages_monotonic(network: H2CE, representations: Tensor, features: Tensor) -> Tensor:
+    pairs = torch.stack([features, worsened(features)], dim=1)  # [rows, 2, features]
+    logits, latents = network.pointwise(representations.repeat_interleave(2, dim=0), pairs.flatten(0, 1))
+    leads, changed = logits[::2] - logits[1::2], (pairs[:, 0] != pairs[:, 1]).any(dim=1)
+    compared = network.latent_pair(latents.unflatten(0, (-1, 2)).detach(), pairs, leads.detach())
+    return monotonicity_loss(leads, changed) + monotonicity_loss(compared, changed)
 
 
 def sample_pairs(logits: Tensor, filled: Tensor, pool: int, count: int) -> Tensor:

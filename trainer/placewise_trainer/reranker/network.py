@@ -6,30 +6,51 @@ import torch
 from torch import Tensor, nn
 
 from placewise.rerank.features import SCALAR_COLUMNS, SPELLING_COLUMNS
-from placewise.rerank.tokens import CANDIDATE, PADDING
+from placewise.rerank.tokens import CANDIDATE, PADDING, QUERY
 from placewise_trainer.reranker.recipe import RerankerRecipe
 
 MLP_WIDTH = 32
+PRESSURES = 3  # nearness, rating and popularity
 LATENT_WIDTHS = {1: 128, 2: 48}  # for one candidate, and for a pair, whose head only corrects a margin
 # Architectures whose layers end in a feed-forward block that reads only the `attention` module's output.
 _BERT_LAYERS = ("bert", "electra", "mpnet", "roberta", "xlm-roberta")
 
 
+class PressureGate(nn.Module):
+    """How hard the query presses for each number, read from its words three at a time. Never negative.
+
+    Fusion alone can express this, but in a backbone this small it learns one trade-off for every query.
+    """
+
+    def __init__(self, embedding_width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(embedding_width, MLP_WIDTH)
+        self.window = nn.Conv1d(MLP_WIDTH, 2 * MLP_WIDTH, 3, padding=1)
+        self.weigh = nn.Sequential(_mlp(2 * MLP_WIDTH, MLP_WIDTH), nn.Linear(MLP_WIDTH, PRESSURES), nn.Softplus())
+
+    def forward(self, embeddings: Tensor, in_query: Tensor) -> Tensor:
+        words = (self.project(embeddings) * in_query[:, :, None]).transpose(1, 2)  # [rows, width, tokens]
+        weights: Tensor = self.weigh((self.window(words).relu() * in_query[:, None]).amax(dim=2))
+        return weights
+
+
 class CrossEncoder(nn.Module):
-    """The first token's final state."""
+    """The first token's final state, followed by the query's pressures."""
 
     def __init__(self, backbone: Any) -> None:
         super().__init__()
         self.backbone = backbone
+        self.gate = PressureGate(backbone.get_input_embeddings().embedding_dim)
         if backbone.config.model_type in _BERT_LAYERS:
             backbone.encoder.layer[-1].attention.register_forward_hook(_keep_first_token)
 
     def forward(self, token_ids: Tensor, segments: Tensor) -> Tensor:
+        words = self.backbone.get_input_embeddings()(token_ids)
         inputs = {"input_ids": token_ids, "attention_mask": (segments != PADDING).long()}
         if getattr(self.backbone.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = (segments == CANDIDATE).long()
         states: Tensor = self.backbone(**inputs).last_hidden_state
-        return states[:, 0]
+        return torch.cat([states[:, 0], self.gate(words, (segments == QUERY).float())], dim=1)
 
 
 def _keep_first_token(module: nn.Module, inputs: Any, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -56,6 +77,28 @@ class LatentAggregation(nn.Module):
         return self.classifier(latent)[:, 0], latent
 
 
+class PointwiseHead(LatentAggregation):
+    """Stage one: the fused logit, plus each number's merit times the query's pressure for it."""
+
+    def __init__(self, text_width: int, recipe: RerankerRecipe) -> None:
+        super().__init__(text_width, 1, recipe)
+        self.gated = recipe.scalars and recipe.fusion == "latent"
+
+    def forward(self, representation: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        logit, latent = super().forward(representation[:, :-PRESSURES], features)
+        if self.gated:
+            pressed = (representation[:, -PRESSURES:] * merits(features)).sum(dim=1)
+            logit = logit + pressed * (1 + torch.sigmoid(logit)) / 2  # numbers count for less in a poor match
+        return logit, latent
+
+
+def merits(features: Tensor) -> Tensor:
+    """[rows, PRESSURES]. None falls as a place gets nearer, better rated or more reviewed."""
+    distance, rating, reviews = (features[:, columns.start] for columns in SCALAR_COLUMNS)
+    believed = torch.sigmoid(2 * reviews + 1.5)  # half at about a dozen reviews
+    return torch.stack([-2 * distance, torch.minimum(0.75 * rating, believed * rating) - 0.25, 2 * reviews], dim=1)
+
+
 class JointPairHead(nn.Module):
     """The logit that the first of two jointly encoded candidates wins, as a correction to stage one's margin."""
 
@@ -64,7 +107,7 @@ class JointPairHead(nn.Module):
         self.aggregation = LatentAggregation(text_width, 2, recipe)
 
     def forward(self, representation: Tensor, features: Tensor, margin: Tensor) -> Tensor:
-        correction: Tensor = self.aggregation(representation, features)[0]
+        correction: Tensor = self.aggregation(representation[:, :-PRESSURES], features)[0]
         return margin + correction
 
 
@@ -85,7 +128,7 @@ class H2CE(nn.Module):
     def __init__(self, backbone: Any, recipe: RerankerRecipe) -> None:
         super().__init__()
         self.encoder = CrossEncoder(backbone)
-        self.pointwise = LatentAggregation(backbone.config.hidden_size, 1, recipe)
+        self.pointwise = PointwiseHead(backbone.config.hidden_size, recipe)
         self.latent_pair = LatentPairHead(self.pointwise.width, recipe)
         self.joint_pair = JointPairHead(backbone.config.hidden_size, recipe)
 

@@ -22,6 +22,7 @@ class RerankerRecipe:
     learning_rate: Annotated[float, Gt(0)] = 3e-5
     head_learning_rate: Annotated[float, Gt(0)] = 3e-4
     train_embeddings: bool = False  # frozen, the words that training never sees stay comparable with the rest
+    monotonicity_weight: Annotated[float, Ge(0)] = 2.0  # 0 lets your lists teach that farther or worse is better
     bfloat16: bool = False  # faster on a GPU or a recent server processor, and much slower on others
     max_minutes: Annotated[float, Gt(0)] | None = None  # the schedule is compressed to end in time
     workers: Annotated[int, Ge(0)] = 0  # processes that prepare batches

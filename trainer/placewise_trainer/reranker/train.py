@@ -11,7 +11,13 @@ from torch.utils.data import DataLoader
 from placewise.errors import PlacewiseError
 from placewise.rerank.tokens import ListTokenizer
 from placewise_trainer.reranker.batches import Batch, Batches, encoder_inputs
-from placewise_trainer.reranker.losses import ordering_loss, pairwise_loss, pointwise_loss, sample_pairs
+from placewise_trainer.reranker.losses import (
+    both_stages_monotonic,
+    ordering_loss,
+    pairwise_loss,
+    pointwise_loss,
+    sample_pairs,
+)
 from placewise_trainer.reranker.network import H2CE
 from placewise_trainer.reranker.recipe import RerankerRecipe
 
@@ -55,9 +61,9 @@ def train(network: H2CE, batches: Batches, device: str, report: Callable[[str], 
 
 def _optimizer(network: H2CE, recipe: RerankerRecipe) -> torch.optim.Optimizer:
     network.encoder.backbone.get_input_embeddings().requires_grad_(recipe.train_embeddings)
-    heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.")]
+    heads = [weight for name, weight in network.named_parameters() if not name.startswith("encoder.backbone.")]
     groups = [
-        {"params": list(network.encoder.parameters()), "lr": recipe.learning_rate},
+        {"params": list(network.encoder.backbone.parameters()), "lr": recipe.learning_rate},
         {"params": heads, "lr": recipe.head_learning_rate},
     ]
     return torch.optim.AdamW(groups, fused=True)
@@ -70,6 +76,7 @@ def _loss(network: H2CE, batch: Batch, tokenizer: ListTokenizer, recipe: Reranke
     logits, latents = network.pointwise(representations.flatten(0, 1), features.flatten(0, 1))
     logits, latents = logits.unflatten(0, rows.shape), latents.unflatten(0, rows.shape)
     loss = pointwise_loss(logits, targets, filled) + ORDERING_WEIGHT * ordering_loss(logits, targets, filled)
+    loss += recipe.monotonicity_weight * both_stages_monotonic(network, representations[filled], features[filled])
 
     slots = sample_pairs(logits.detach(), filled, recipe.pair_pool, recipe.pair_candidates)
     lists = torch.arange(len(slots), device=device)[:, None, None].expand_as(slots)
