@@ -48,7 +48,9 @@ def _all_aliases(place: PlaceRecord, deriver: AliasDeriver) -> list[Alias]:
     translated = [Alias(text, AliasKind.TRANSLATION) for text in place.translations.values()]
     kinds: dict[str, AliasKind] = {}
     for text, kind in (Alias(place.name, AliasKind.NAME), *place.aliases, *deriver.derive(place), *translated):
-        kinds[text] = min(kinds.get(text, kind), kind)
+        # A short form stays one when it is curated too: people use it far more than the other nicknames.
+        is_short = kind is AliasKind.SHORT and kinds.get(text) is AliasKind.CURATED and place.name.startswith(text)
+        kinds[text] = kind if is_short else min(kinds.get(text, kind), kind)
     return list(map(Alias._make, kinds.items()))
 
 

@@ -13,7 +13,7 @@ from placewise.release.place_table import PlaceTable
 from placewise.scope import Scope
 from placewise.standardize.bias import Bias
 from placewise.standardize.features import FEATURES, candidate_features, place_features
-from placewise.standardize.mentions import Mention, metro_mentions
+from placewise.standardize.mentions import Mention, metro_mentions, not_negated
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.readings import Reading, find_readings
 from placewise.standardize.vocabulary import Role
@@ -48,6 +48,8 @@ class CandidateFinder:
         width: int = WIDTH,
     ) -> Candidates:
         places = self._places
+        if phrase.roles[Role.NOT]:
+            mentions = not_negated(mentions, phrase)
         only_metros = PlaceType.METRO in scope.types and PlaceType.CITY not in scope.types
         if phrase.roles[Role.METRO] or phrase.roles[Role.NEAR] or only_metros:
             mentions = [*mentions, *metro_mentions(mentions, places, by_suburbs=only_metros)]

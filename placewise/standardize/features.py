@@ -121,7 +121,6 @@ FEATURES = (
     *PLACE_FEATURES,
     *Likeness._fields,
 )
-_NAMED_AFTER_CITY = FEATURES.index("is_named_after_city")
 _ONE_HOT = np.eye(len(SOURCES), dtype=np.float32)
 _EXACT = (0.0,) * len(Likeness._fields)
 _NOTHING_LEFT = (0.0,) * (len(LeftoverFeatures._fields) - 4)
@@ -165,22 +164,7 @@ def candidate_features(
         likenesses = np.zeros((len(entries), len(_EXACT)))
     of_readings = np.array(rows, np.float32).repeat([len(reading.entries) for reading in readings], axis=0)
     parts = of_readings, _ONE_HOT[entries & KIND_MASK], of_places[entries >> KIND_BITS], likenesses
-    features = np.concatenate(parts, axis=1, dtype=np.float32)
-    # A division gives way to its namesake only where the same words can mean the city: not in "County Cork".
-    for at in features[:, _NAMED_AFTER_CITY].nonzero()[0].tolist():
-        name = [reading.name for reading in readings for _ in reading.entries][at]
-        features[at, _NAMED_AFTER_CITY] = _names_city_in(int(entries[at]) >> KIND_BITS, name, mentions, places)
-    return features
-
-
-def _names_city_in(division: int, name: Mention, mentions: Sequence[Mention], places: PlaceTable) -> bool:
-    end = places.ends[division]
-    return any(
-        division < entry >> KIND_BITS < end and places.types[entry >> KIND_BITS] == PlaceType.CITY
-        for mention in mentions
-        if mention.mask == name.mask and (name.nearest or not mention.nearest)
-        for entry in mention.entries
-    )
+    return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
 def _likeness(reading: Reading, entry: int) -> tuple[float, ...]:

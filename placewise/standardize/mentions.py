@@ -9,6 +9,7 @@ from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import NONE, WELL_KNOWN, PlaceTable, Trait
 from placewise.release.snapshot import Snapshot
 from placewise.standardize.phrase import Gap, Phrase
+from placewise.standardize.vocabulary import Role
 
 LONGEST_NAME = 10  # words
 SIMILAR = len(AliasKind)  # the kind of an entry that the encoder found
@@ -62,6 +63,16 @@ def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
     found.reverse()
     _weigh(found, phrase, snapshot.places)
     return found
+
+
+def not_negated(mentions: Sequence[Mention], phrase: Phrase) -> Sequence[Mention]:
+    """Without what follows "not" or "formerly", unless the phrase names nothing else."""
+    negated = 0
+    for mention in mentions:
+        if phrase.roles[Role.NOT] << 1 >> mention.start & 1 and not phrase.breaks >> mention.start & 1:
+            negated |= mention.mask
+    kept = [mention for mention in mentions if mention.mask & negated != mention.mask]
+    return kept if any(mention.plausible and not mention.nearest for mention in kept) else mentions
 
 
 def metro_mentions(mentions: Iterable[Mention], places: PlaceTable, by_suburbs: bool) -> list[Mention]:

@@ -69,7 +69,7 @@ def _read(
     width: int,
 ) -> tuple[list[Reading], list[tuple[int, int]]]:
     """The readings; and for those that need no guess, the words explained and the most prominent place."""
-    named = _by_place(phrase, mentions, places) if len(mentions) > 1 else {}
+    named = _by_place(mentions, places) if len(mentions) > 1 else {}
     is_named, contexts, prominences = named.__contains__, places.contexts, places.prominences
     readings: list[Reading] = []
     sound: list[tuple[int, int]] = []
@@ -107,14 +107,13 @@ def _read(
     return readings, sound
 
 
-def _by_place(phrase: Phrase, mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[tuple[Mention, int]]]:
+def _by_place(mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[tuple[Mention, int]]]:
     """The places that could qualify another or be repeated, with the mentions of each. Small towns do neither."""
     named: dict[int, list[tuple[Mention, int]]] = {}
     types, prominences, city = places.types, places.prominences, int(PlaceType.CITY)
     for mention in mentions:
         nearest = mention.nearest
-        negated = phrase.roles[Role.NOT] << 1 >> mention.start & 1
-        for entry in () if mention.by_core or negated else mention.entries:
+        for entry in () if mention.by_core else mention.entries:
             place = entry >> KIND_BITS
             if types[place] == city and prominences[place] < WELL_KNOWN:
                 continue

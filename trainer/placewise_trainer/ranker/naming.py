@@ -78,8 +78,9 @@ class Namer:
         random, places = self.random, self._places
         unseen = [alias for own in self._kinds(row).values() for alias in own if is_held_out(alias)]
         if unseen and random.random() < 0.06:
-            return random.choice(unseen).text
-        alias = self._alias(row, NAME_KINDS | {AliasKind.CODE: self._code_share(row) / 7})
+            alias = random.choice(unseen)
+        else:
+            alias = self._alias(row, NAME_KINDS | {AliasKind.CODE: self._code_share(row) / 7})
         text = alias.text
         if alias.kind is AliasKind.PART and random.random() < 0.45:  # "Upper Peninsula, Michigan"
             return self.join([text, self.qualifier(row)])
@@ -88,8 +89,7 @@ class Namer:
         elif script_of(text) is not Script.LATIN and random.random() < 0.2:
             text = self._in_other_letters(text)
         if PlaceType.ADMIN1 <= places.types[row] <= PlaceType.ADMIN2 and not self._has_type_word(text):
-            # Without such a word, a name that a division shares with its main city means the city.
-            if self._names_city_in(row, alias) or (alias.kind != AliasKind.CODE and random.random() < 0.12):
+            if self._means_city(row, alias) or (alias.kind != AliasKind.CODE and random.random() < 0.12):
                 return self._with_term(text, Role.COUNTY if random.random() < 0.25 else Role.DIVISION, 0.75)
         elif places.types[row] == PlaceType.CITY and random.random() < 0.012:
             return self._with_term(text, Role.CITY, 0.6)
@@ -170,11 +170,15 @@ class Namer:
             return int(metro if self.random.random() < 0.25 else places.members[metro][0])
         return next((outer for outer in places.contexts[row] if places.types[outer] == _LEVELS[letter]), NONE)
 
-    def _names_city_in(self, division: int, alias: Alias) -> bool:
+    def _means_city(self, division: int, alias: Alias) -> bool:
+        """Without a word such as "province", a name that a division shares with its main city means the city."""
         places = self._places
+        if not places.traits[division] & Trait.NAMED_AFTER_CITY:
+            return False
+        if alias.kind not in (AliasKind.CODE, AliasKind.CURATED, AliasKind.RESPELLED, AliasKind.PART):
+            return True
         named = (entry >> KIND_BITS for entry in self._aliases.entries(fold(alias.text)))
-        inside = (row for row in named if places.types[row] == PlaceType.CITY and places.contains(division, row))
-        return bool(places.traits[division] & Trait.NAMED_AFTER_CITY) and any(inside)
+        return any(places.types[row] == PlaceType.CITY and places.contains(division, row) for row in named)
 
     def _has_type_word(self, text: str) -> bool:
         words = [*text.split(), text[-1]] if script_of(text) is Script.HAN else text.split()

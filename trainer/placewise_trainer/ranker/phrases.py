@@ -64,7 +64,8 @@ class PhraseGenerator:
         self._non_places = read_lines(MATERIAL / "non_places.txt")
         self._words = list(vocabulary.commonness)
         self._word_weights = list(accumulate(100**level for level in vocabulary.commonness.values()))
-        every = ((alias, row) for row in range(len(self._places)) for alias in self._aliases.of_place(row))
+        own_names = np.flatnonzero(tables["place.traits"] & Trait.NAMED_AFTER_CITY == 0).tolist()
+        every = ((alias, row) for row in own_names for alias in self._aliases.of_place(row))
         self._unseen = [(alias.text, row) for alias, row in every if is_held_out(alias)]
         # The number of names in other languages tells how well known a place is.
         fame = np.diff(tables["vector.starts"]) ** 0.5 * np.where(tables["place.traits"] & Trait.CAPITAL, 2, 1)

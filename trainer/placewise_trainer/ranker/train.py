@@ -27,9 +27,9 @@ from placewise_trainer.ranker.phrases import PhraseGenerator
 class RankerRecipe:
     """The defaults made the shipped ranker."""
 
-    phrases: int = 400_000
+    phrases: int = 300_000
     hidden: tuple[int, ...] = (96, 48)
-    epochs: int = 8
+    epochs: int = 10
     seed: int = 0
 
 
