@@ -25,7 +25,7 @@ from placewise_app.commands.options import message_dict
 from placewise_trainer.evaluation.rerank_baselines import ZERO_SHOT
 from placewise_trainer.reranker.synthetic.kinds import Kind, written_kinds
 
-REQUESTS = {50: 40, 1000: 6}  # by number of candidates
+REQUESTS = {50: 20, 1000: 3}  # by number of candidates
 PEER = "CrossEncoder, scoring once"
 OWNERS = ("Maple Street", "Joe's", "Riverside", "The Old Mill", "Northgate", "Delgado & Sons", "Blue Heron", "Kim's")
 
