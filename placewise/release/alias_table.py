@@ -29,8 +29,10 @@ def alias_keys(aliases: Iterable[Alias]) -> tuple[dict[str, AliasKind], list[str
             continue
         keys.setdefault(spelt, kind)
         if folded != spelt:
-            folded_kind = kind if script_of(spelt) is Script.LATIN else AliasKind.TRANSLITERATION
-            keys[folded] = min(keys.get(folded, folded_kind), folded_kind)
+            if script_of(spelt) is Script.LATIN:  # "İstanbul" is as good as "Istanbul"
+                keys[spelt] = keys[folded] = min(keys.get(folded, kind), keys[spelt])
+            else:
+                keys.setdefault(folded, AliasKind.TRANSLITERATION)
         if keys.get(spelt) is AliasKind.TRANSLITERATION:
             keys[spelt] = kind
         if kind is AliasKind.NAME or (kind not in _NOT_EMBEDDED and len(folded) >= _SHORTEST_EMBEDDED):

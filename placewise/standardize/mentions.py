@@ -53,6 +53,8 @@ def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
         for last in range(start, min(start + LONGEST_NAME, phrase.count)):
             spelt += phrase.spelt[last]
             mask |= 1 << last
+            if phrase.breaks & mask & mask - 1 and len(spelt) <= 2 * mask.bit_count():
+                break  # "MA/RI" is two codes, not a name
             if not phrase.is_ascii:
                 folded += phrase.keys[last]
                 # A few characters cut out of a Chinese word transliterate to some village's name far too often.

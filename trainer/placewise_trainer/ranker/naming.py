@@ -80,7 +80,10 @@ class Namer:
         if unseen and random.random() < 0.06:
             alias = random.choice(unseen)
         else:
-            alias = self._alias(row, NAME_KINDS | {AliasKind.CODE: self._code_share(row) / 7})
+            shares = NAME_KINDS | {AliasKind.CODE: self._code_share(row) / 7}
+            if places.types[row] == PlaceType.ADMIN2:
+                shares[AliasKind.SHORT] /= 4  # people seldom drop the "County"
+            alias = self._alias(row, shares)
         text = alias.text
         if alias.kind is AliasKind.PART and random.random() < 0.45:  # "Upper Peninsula, Michigan"
             return self.join([text, self.qualifier(row)])
