@@ -23,7 +23,9 @@ from placewise.standardize.similar import needs_encoder, similar_mentions, whole
 class Standardizer:
     """Safe across threads."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *, abstains: bool = True) -> None:
+        """Unless it `abstains`, the default mode ranks whatever it finds, as the systems it is measured against do."""
+        self._abstains = abstains
         self.snapshot = snapshot
         self.places = snapshot.places
         self._ranker = Ranker.load(snapshot.folder / RANKER)
@@ -57,7 +59,7 @@ class Standardizer:
         if query.mode is Mode.HYBRID and needs_encoder(phrase, scored):
             mentions += similar_mentions(phrase, mentions, scored.none, self.snapshot, scope)
             scored = self._ranker.score(find(mentions, searched=True))
-        if names_no_place(scored.probabilities, scored.none):
+        if names_no_place(scored.probabilities, scored.none * self._abstains):
             return self._no_match()
         ranked = self._rank(scored.candidates.places, scored.probabilities, bias)
         further = further_places(ranked[0], scored, self.places)

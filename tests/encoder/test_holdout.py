@@ -34,7 +34,7 @@ def test_the_near_duplicate_search_misses_nothing(stem, endings):
 
 
 def test_a_chain_of_near_duplicates_stays_in_one_split():
-    chains = ([f"{at}saintjeandelaruelle{ending}" for ending in ("", "sur", "surloi")] for at in count())
+    chains = ([f"{at}saintjeandelaruellemairie{ending}" for ending in ("", "sur", "surloi")] for at in count())
     lots = [Split.TEST, Split.TRAINING, Split.TRAINING]
     chain = next(forms for forms in chains if [*map(drawn_split, forms)] == lots)
     assert plain_jaccard(chain[0], chain[2]) < 0.8 <= plain_jaccard(chain[0], chain[1])

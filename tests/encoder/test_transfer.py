@@ -83,6 +83,7 @@ def test_the_transfer_command(command, recipe_file, holdout, tmp_path):
     assert data["recall_at_1"]["compact"] > data["recall_at_1"]["char_ngram"] > data["recall_at_1"]["frozen"]
     assert remaining["recall_at_1"]["char_ngram"] > data["recall_at_1"]["char_ngram"]
     assert remaining["recall_at_5"]["exact"] == 0  # nothing leaked
+    assert data["recall_at_5"]["default_always_answering"] > data["recall_at_5"]["default"]
     lead = data["recall_at_1"]["compact"] - data["recall_at_1"]["char_ngram"]
     assert names_only["lead"]["compact"]["recall_at_1"]["mean"] == pytest.approx(lead)
     assert list(remaining["slices"]) == ["overlap", "script", "region", "population"]

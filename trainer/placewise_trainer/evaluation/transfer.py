@@ -30,7 +30,7 @@ from placewise_trainer.evaluation.lexical import LexicalIndex, Rankings, transli
 from placewise_trainer.holdout import HeldOut, Holdout, Split
 
 NAMES_ONLY, REMAINING_ALIASES = "names_only", "remaining_aliases"
-BASELINE, DEFAULT_MODE = "char_ngram", "default"
+BASELINE, DEFAULT_MODE, ALWAYS_ANSWERING = "char_ngram", "default", "default_always_answering"
 LEXICAL = ("exact", "prefix", "bm25", BASELINE, "char_ngram_transliterated")
 
 
@@ -51,10 +51,10 @@ def measure_transfer(
 ) -> Transfer:
     """On the test split of the release's gazetteer. Its own encoder goes by its family's name."""
     family = read_card(OnnxModel(release.folder / ENCODER)).family
-    if taken := set(encoders) & {*LEXICAL, DEFAULT_MODE, family}:
+    if taken := set(encoders) & {*LEXICAL, DEFAULT_MODE, ALWAYS_ANSWERING, family}:
         raise PlacewiseError(f"{min(taken)!r} already names a system; give the encoder another name")
     others = {name: open_encoder(path, release.places) for name, path in encoders.items()}
-    task = progress.add_task("Holding out aliases", total=1 + 2 * (len(LEXICAL) + len(others) + 2))
+    task = progress.add_task("Holding out aliases", total=1 + 2 * (len(LEXICAL) + len(others) + 3))
     holdout = Holdout(release.places.arrays, regions)
     cases = [case for case in holdout.cases(Split.TEST) if len(case.text) <= MAX_PHRASE_LENGTH]
     if not cases:
@@ -100,9 +100,16 @@ def _learned(
     yield family, _nearest(release.encoder, embedded, queries)
     with tempfile.TemporaryDirectory() as folder:
         ranker = {RANKER: release.folder / RANKER}
-        standardizer = Standardizer.open(package_release(Path(folder), embedded, release.folder / ENCODER, ranker))
-        answers = (standardizer.standardize(Query(text, top_k=DEPTH)) for text in queries)
-        yield DEFAULT_MODE, [[release.places.row_of(match.place.id) for match in each.matches] for each in answers]
+        snapshot = Snapshot(package_release(Path(folder), embedded, release.folder / ENCODER, ranker))
+        served, forced = Standardizer(snapshot), Standardizer(snapshot, abstains=False)
+        rankings = [_matches(served, text) for text in queries]
+        yield DEFAULT_MODE, rankings
+        yield ALWAYS_ANSWERING, [found or _matches(forced, text) for text, found in zip(queries, rankings, strict=True)]
+
+
+def _matches(standardizer: Standardizer, phrase: str) -> list[int]:
+    matches = standardizer.standardize(Query(phrase, top_k=DEPTH)).matches
+    return [standardizer.places.row_of(match.place.id) for match in matches]
 
 
 def _nearest(encoder: Encoder, embedded: Arrays, queries: Sequence[str]) -> Rankings:

@@ -12,7 +12,15 @@ from placewise_trainer.evaluation.bootstrap import RESAMPLES, Interval, clustere
 from placewise_trainer.evaluation.known_target import METRICS, rank_of, target_metrics
 from placewise_trainer.evaluation.plots import Bars
 from placewise_trainer.evaluation.report import Cell, Report, Table
-from placewise_trainer.evaluation.transfer import BASELINE, DEFAULT_MODE, LEXICAL, NAMES_ONLY, Condition, Transfer
+from placewise_trainer.evaluation.transfer import (
+    ALWAYS_ANSWERING,
+    BASELINE,
+    DEFAULT_MODE,
+    LEXICAL,
+    NAMES_ONLY,
+    Condition,
+    Transfer,
+)
 
 # Each by its upper bound. The paper's prose gives 0 and 0.5; the bound between is ours.
 OVERLAP_BANDS = {"J = 0": 0.0, "0 < J <= 0.25": 0.25, "0.25 < J <= 0.5": 0.5, "J > 0.5": 1.0}
@@ -46,6 +54,7 @@ def report(transfer: Transfer) -> Report:
     notes = [
         f"{len(transfer.cases):,} held-out aliases, each scored against its own place among {transfer.inventory:,}.",
         f"A lead is over {BASELINE}, with its 95% interval from {RESAMPLES:,} paired resamples of folded forms.",
+        f"{DEFAULT_MODE} counts no match as a miss; {ALWAYS_ANSWERING} ranks its candidates regardless.",
         "J is the Jaccard similarity of the query's character grams with those of its place's nearest name.",
     ]
     return Report("Alias transfer", data, tables, plots, _worst(transfer), notes)
