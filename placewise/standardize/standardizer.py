@@ -59,7 +59,7 @@ class Standardizer:
         if query.mode is Mode.HYBRID and needs_encoder(phrase, scored):
             mentions += similar_mentions(phrase, mentions, scored.none, self.snapshot, scope)
             scored = self._ranker.score(find(mentions, searched=True))
-        if names_no_place(scored.probabilities, scored.none * self._abstains):
+        if names_no_place(scored.probabilities, scored.none) and (self._abstains or not scored.probabilities):
             return self._no_match()
         ranked = self._rank(scored.candidates.places, scored.probabilities, bias)
         further = further_places(ranked[0], scored, self.places)

@@ -87,7 +87,7 @@ class Corpus:
         return self._texts[self.arrays["corpus.form_aliases"][form]]
 
     def folded(self, form: int) -> str:
-        return self.keys[self.form_keys.data[form]]
+        return self.keys[int(self.form_keys[form])]
 
     def fingerprint(self) -> str:
         digest = xxh3_64()

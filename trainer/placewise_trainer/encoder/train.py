@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import orjson
@@ -100,7 +101,7 @@ def _fit(
     return {"steps": total, "resumed_from": steps.start, "instances_per_s": round(rate)}
 
 
-def _whole(batch: Chunked) -> Chunked:
+def _whole(batch: Any) -> Any:
     """Small arrays cross a pipe faster than they would as tensors in shared memory."""
     return batch
 
