@@ -1,4 +1,4 @@
-"""The settings of an encoder run. The defaults made the shipped encoder."""
+"""The settings of an encoder run."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -18,7 +18,7 @@ class EncoderRecipe:
     regions: tuple[str, ...] = ()  # country codes; when given, only their places are trained on
 
     # The run
-    steps: Annotated[int, Ge(0)] = 15_000  # 0 exports the network as it starts
+    steps: Annotated[int, Ge(0)] = 2750  # 0 exports the network as it starts
     epochs: Annotated[float, Gt(0)] | None = None  # replaces `steps`; an epoch draws as many instances as forms
     batch_size: Annotated[int, Ge(2)] = 4096
     learning_rate: Annotated[float, Gt(0)] = 3e-3
@@ -31,7 +31,7 @@ class EncoderRecipe:
     matryoshka: Annotated[tuple[Annotated[int, Gt(0)], ...], MinLen(1)] = (DIMENSIONS,)  # prefixes that it is put on
     cache_chunk: Annotated[int, Ge(0)] = 0  # texts whose activations are held at once; 0 holds the whole batch's
     mask_valid_answers: bool = True  # an in-batch document that the query could mean is no negative
-    prior: Share = 0.0  # how much of the sampling rate the scores learn, which in-batch negatives otherwise cancel
+    prior: Share = 0.5  # how much of the sampling rate the scores learn, which in-batch negatives otherwise cancel
 
     # Entity documents (equation 4)
     document_fields: bool = True  # hierarchy, type and popularity bucket
