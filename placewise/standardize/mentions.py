@@ -53,14 +53,18 @@ def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
         for last in range(start, min(start + LONGEST_NAME, phrase.count)):
             spelt += phrase.spelt[last]
             mask |= 1 << last
-            if phrase.breaks & mask & mask - 1 and len(spelt) <= 2 * mask.bit_count():
+            crosses_break = phrase.breaks & mask & mask - 1
+            if crosses_break and len(spelt) <= 2 * mask.bit_count():
                 break  # "MA/RI" is two codes, not a name
             if not phrase.is_ascii:
                 folded += phrase.keys[last]
                 # A few characters cut out of a Chinese word transliterate to some village's name far too often.
                 if folded != spelt and not glued & (1 << start | 2 << last) and (entries := entries_of(folded)):
                     found.append(Mention(start, last + 1, mask, entries, as_written=False))
-            if entries := entries_of(spelt):
+            entries = entries_of(spelt)
+            if crosses_break:  # "Denver, CO" is not "Denver Co."
+                entries = [entry for entry in entries if entry & KIND_MASK != AliasKind.RESPELLED]
+            if entries:
                 found.append(Mention(start, last + 1, mask, entries))
     found.reverse()
     _weigh(found, phrase, snapshot.places)

@@ -29,6 +29,10 @@ def test_cases(standardizer, phrase, expected):
     assert len(found) == len(expected), found
 
 
+def test_a_metro_comes_before_a_county_with_the_same_name(standardizer):
+    assert standardizer.standardize("Greater London").filter_ids[0] == "metro:2643743"
+
+
 def test_a_common_name_is_ambiguous(standardizer):
     answer = standardizer.standardize("Springfield")
     assert answer.status is Status.AMBIGUOUS

@@ -92,7 +92,7 @@ def test_an_exact_phrase_skips_the_encoder(ask):
 
 def test_explanation(ask):
     assert ask("bostn ma").matches[0].explanation is None
-    explanation = ask("based in bostonn ma 02134", explain=True).matches[0].explanation
+    explanation = ask("based in bostonn, ma 02134", explain=True).matches[0].explanation
     assert explanation[:6] == ("bostonn", ["ma"], ["based in"], ["02134"], "encoder", "boston")
     assert explanation.features["in_admin1"] == explanation.features["searched"] == 1
 
