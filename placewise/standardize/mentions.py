@@ -105,7 +105,7 @@ def _weigh(mentions: list[Mention], phrase: Phrase, places: PlaceTable) -> None:
     for at, mention in enumerate(mentions):
         mask = mention.mask
         if mask & ordinary == mask and mask & shouted != mask:
-            stands_alone = phrase.breaks >> mention.start & phrase.breaks >> mention.end & 1
+            stands_alone = phrase.breaks >> mention.start & (phrase.breaks | phrase.numeric) >> mention.end & 1
             mention.plausible = bool(stands_alone) and mask & phrase.vocabulary != mask
         elif phrase.is_ascii and all(entry & KIND_MASK == AliasKind.TRANSLITERATION for entry in mention.entries):
             mention.plausible = False

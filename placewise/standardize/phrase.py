@@ -108,7 +108,7 @@ class Phrase:
 
     def _is_code(self, start: int, end: int) -> bool:
         """OR, IN and LA are codes, not words, when they stand alone or are the only capitals."""
-        alone = self.breaks >> start & self.breaks >> end & 1
+        alone = self.breaks >> start & (self.breaks | self.numeric) >> end & 1  # a postal code may follow
         return (
             end - start == 1
             and self.spelt[start].isascii()

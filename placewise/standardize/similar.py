@@ -130,7 +130,7 @@ def _mention(span: _Span, places: PlaceTable) -> Mention:
 
 def _containers(mention: Mention, phrase: Phrase, places: PlaceTable) -> list[int]:
     """The countries and states that a mention may stand for."""
-    if not mention.plausible and not phrase.breaks >> mention.end & 1:
+    if not mention.plausible and not (phrase.breaks | phrase.numeric) >> mention.end & 1:
         return []
     rows = (entry >> KIND_BITS for entry in mention.entries if entry & KIND_MASK < AliasKind.RARE_CODE)
     return [row for row in rows if places.types[row] <= PlaceType.ADMIN1]
@@ -166,9 +166,12 @@ def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, l
         if end - start <= LONGEST_SPAN and not phrase.gaps[Gap.GLUED] & (1 << start | 1 << end):
             ranks.setdefault((start, end), 1)
     modifiers = phrase.vocabulary | phrase.numeric
+    # A name can begin with "the" or "el", but not with "based in".
+    lead_ins = {start for start, end in phrase.terms if end - start > 1 and phrase.roles[Role.FILLER] >> start & 1}
     spans = [
         span
         for span in ranks
+        if span[0] not in lead_ins
         if span_mask(*span) & ~modifiers
         and not span_mask(*span) & phrase.roles[Role.NOT]
         and sum(map(len, phrase.keys[slice(*span)])) >= SHORTEST_KEY
