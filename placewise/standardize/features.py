@@ -262,8 +262,7 @@ def _leftover_features(
         return LeftoverFeatures._make((1, 1, *_NOTHING_LEFT, phrase.looks_like_code, searched))
     before = after = container = after_comma = follows = near_name = 0.0
     joins = phrase.gaps[Gap.AND] | phrase.gaps[Gap.SLASH]
-    negated = roles[Role.NOT] << 1 & ~phrase.breaks
-    content = left & ~phrase.vocabulary & ~phrase.numeric & ~negated
+    content = left & ~phrase.vocabulary & ~phrase.numeric & ~phrase.negated
     unknown = content & ~phrase.common
     for other in mentions:
         if other.mask & reading.used or not other.plausible or other.by_core:

@@ -9,7 +9,6 @@ from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import NONE, WELL_KNOWN, PlaceTable, Trait
 from placewise.release.snapshot import Snapshot
 from placewise.standardize.phrase import Gap, Phrase
-from placewise.standardize.vocabulary import Role
 
 LONGEST_NAME = 10  # words
 SIMILAR = len(AliasKind)  # the kind of an entry that the encoder found
@@ -75,7 +74,7 @@ def not_negated(mentions: Sequence[Mention], phrase: Phrase) -> Sequence[Mention
     """Without what follows "not" or "formerly", unless the phrase names nothing else."""
     negated = 0
     for mention in mentions:
-        if phrase.roles[Role.NOT] << 1 >> mention.start & 1 and not phrase.breaks >> mention.start & 1:
+        if phrase.negated >> mention.start & 1:
             negated |= mention.mask
     kept = [mention for mention in mentions if mention.mask & negated != mention.mask]
     return kept if any(mention.plausible and not mention.nearest for mention in kept) else mentions
@@ -105,8 +104,7 @@ def _weigh(mentions: list[Mention], phrase: Phrase, places: PlaceTable) -> None:
     for at, mention in enumerate(mentions):
         mask = mention.mask
         if mask & ordinary == mask and mask & shouted != mask:
-            stands_alone = phrase.breaks >> mention.start & (phrase.breaks | phrase.numeric) >> mention.end & 1
-            mention.plausible = bool(stands_alone) and mask & phrase.vocabulary != mask
+            mention.plausible = phrase.stands_alone(mention.start, mention.end) and mask & phrase.vocabulary != mask
         elif phrase.is_ascii and all(entry & KIND_MASK == AliasKind.TRANSLITERATION for entry in mention.entries):
             mention.plausible = False
         for longer in mentions[:at]:

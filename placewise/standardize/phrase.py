@@ -85,6 +85,7 @@ class Phrase:
                 self.numeric |= 1 << at
             elif self.commonness[at]:
                 self.common |= 1 << at
+        self.endings = self.breaks | self.numeric  # where a name or code can end: a postal code may follow it
         # Case says something only where it varies.
         self.has_case = self.upper | self.numeric != self.all and self.lower | self.numeric != self.all
 
@@ -92,6 +93,10 @@ class Phrase:
         self.terms: list[tuple[int, int]] = []
         self.vocabulary = 0
         self._find_terms(vocabulary)
+        self.negated = self.roles[Role.NOT] << 1 & ~self.breaks  # the words right after a "not"
+
+    def stands_alone(self, start: int, end: int) -> bool:
+        return bool(self.breaks >> start & self.endings >> end & 1)
 
     def text_of(self, start: int, end: int) -> str:
         glued = self.gaps[Gap.GLUED]
@@ -108,7 +113,7 @@ class Phrase:
 
     def _is_code(self, start: int, end: int) -> bool:
         """OR, IN and LA are codes, not words, when they stand alone or are the only capitals."""
-        alone = self.breaks >> start & (self.breaks | self.numeric) >> end & 1  # a postal code may follow
+        alone = self.stands_alone(start, end)
         return (
             end - start == 1
             and self.spelt[start].isascii()

@@ -77,8 +77,8 @@ def similar_mentions(
     """
     places = snapshot.places
     containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, places))}
-    spans = []
-    for start, end in _spans(phrase, exact, containers):
+    unknown, spans = _unknown_words(phrase, exact), []
+    for start, end in _spans(phrase, unknown, containers):
         mask = span_mask(start, end)
         around = _smallest([rows for mention, rows in containers.items() if not mention.mask & mask], places)
         spans.append(_Span(start, end, mask, "".join(phrase.keys[start:end]), around))
@@ -96,7 +96,7 @@ def similar_mentions(
     for span in spans:
         if span.around and search(span, scope.narrowed(span.around, places)):
             settled |= span.mask
-    doubtful = phrase.all if none >= DOUBT else _unknown_words(phrase, exact)
+    doubtful = phrase.all if none >= DOUBT else unknown
     for wider in (scope._replace(well_known=True), scope):
         for span in spans:
             if span.mask & doubtful and not span.mask & settled and search(span, wider):
@@ -130,7 +130,7 @@ def _mention(span: _Span, places: PlaceTable) -> Mention:
 
 def _containers(mention: Mention, phrase: Phrase, places: PlaceTable) -> list[int]:
     """The countries and states that a mention may stand for."""
-    if not mention.plausible and not (phrase.breaks | phrase.numeric) >> mention.end & 1:
+    if not mention.plausible and not phrase.endings >> mention.end & 1:
         return []
     rows = (entry >> KIND_BITS for entry in mention.entries if entry & KIND_MASK < AliasKind.RARE_CODE)
     return [row for row in rows if places.types[row] <= PlaceType.ADMIN1]
@@ -144,9 +144,8 @@ def _smallest(groups: list[list[int]], places: PlaceTable) -> list[int]:
     return nested or list(rows)
 
 
-def _spans(phrase: Phrase, exact: Sequence[Mention], containers: dict[Mention, list[int]]) -> list[tuple[int, int]]:
+def _spans(phrase: Phrase, unknown: int, containers: dict[Mention, list[int]]) -> list[tuple[int, int]]:
     """Each stretch between separators, with and without the qualifiers and modifiers at its ends. Longest first."""
-    unknown = _unknown_words(phrase, exact)
     numbers = [(at, at + 1) for at in range(phrase.count) if phrase.numeric >> at & 1]
     qualifiers = [(mention.start, mention.end) for mention in containers]
     peelable = [*qualifiers, *phrase.terms, *numbers]
