@@ -20,7 +20,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.train: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[train,dev]'
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[platform,train,dev]'
 	touch $@ .venv/.serve
 
 test: lint

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import grpc
 
-from placewise.errors import InvalidArgumentError, NotFoundError, ServerError
+from placewise.channels import open_channel, to_error
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_pb2 import LatLng, Place
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
@@ -52,7 +52,7 @@ class Client:
 
     def __init__(self, address: str = "127.0.0.1:50051", timeout_s: float = 30.0) -> None:
         self._address, self._timeout_s = address, timeout_s
-        self._channel = grpc.insecure_channel(address, [("grpc.max_receive_message_length", -1)])
+        self._channel = open_channel(address)
         self._places = PlaceServiceStub(self._channel)
         self._rerank = RerankServiceStub(self._channel)
 
@@ -112,13 +112,7 @@ class Client:
         try:
             return method(request, timeout=self._timeout_s)
         except grpc.RpcError as error:
-            code, details = error.code(), error.details() or ""
-            if code is grpc.StatusCode.INVALID_ARGUMENT:
-                field, _, problem = details.partition(": ")
-                raise InvalidArgumentError(field, problem) from error
-            if code is grpc.StatusCode.NOT_FOUND:
-                raise NotFoundError(details) from error
-            raise ServerError(code.name, f"{self._address}: {details}") from error
+            raise to_error(error, self._address) from error
 
 
 def _as_request(request: str | pb.StandardizeRequest) -> pb.StandardizeRequest:

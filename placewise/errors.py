@@ -25,6 +25,10 @@ class ReleaseError(PlacewiseError):
     """A release is missing, damaged or written by a newer version."""
 
 
+class UnavailableError(PlacewiseError):
+    """Something that the answer needs, such as Triton or Milvus, is down or too slow. It may work on another try."""
+
+
 class ServerError(PlacewiseError):
     """A call failed for a reason other than its request. `code` is the gRPC status's name, such as UNAVAILABLE."""
 

@@ -6,10 +6,10 @@ import threading
 
 import structlog
 
+from placewise.serving.logs import configure_logs
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
 from placewise_app.embedded import open_standardizer
-from placewise_gateway.logs import configure_logs
 from placewise_gateway.server import Gateway, check_port, place_service, rerank_service
 
 

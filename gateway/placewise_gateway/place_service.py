@@ -4,17 +4,18 @@ from collections.abc import Sized
 from datetime import datetime
 from importlib.metadata import version
 
+from placewise.call import while_awaited
 from placewise.errors import InvalidArgumentError, PlacewiseError
 from placewise.release.folder import ENCODER
 from placewise.release.place_table import check_language
 from placewise.rerank.request import MAX_CANDIDATES, MAX_PAIRWISE_TOP_K
+from placewise.serving.statuses import item_error
 from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K
 from placewise.standardize.standardizer import Standardizer
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_pb2 import Place
 from placewise.wire.places import from_place
 from placewise.wire.standardize import from_answer, to_query
-from placewise_gateway.statuses import item_error, while_awaited
 
 MAX_BATCH_SIZE = 1000
 DEFAULT_PAGE_SIZE = 100

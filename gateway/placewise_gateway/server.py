@@ -14,12 +14,12 @@ from grpc_reflection.v1alpha import reflection
 
 from placewise.errors import PlacewiseError
 from placewise.rerank.reranker import Reranker
+from placewise.serving.statuses import with_statuses
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
 from placewise.v1 import place_service_pb2, place_service_pb2_grpc, rerank_service_pb2, rerank_service_pb2_grpc
 from placewise_gateway.place_service import PlaceService
 from placewise_gateway.rerank_service import RerankService, locate_origin
-from placewise_gateway.statuses import with_statuses
 
 # Without this a second server on a taken port starts silently and shares the calls.
 _OPTIONS = [("grpc.so_reuseport", 0)]

@@ -2,9 +2,10 @@
 
 import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from rich.progress import Progress
@@ -13,8 +14,9 @@ from placewise.encoder import DIMENSIONS, Encoder
 from placewise.encoder.stored import open_encoder
 from placewise.release.alias_table import AliasTable
 from placewise.release.columns import Arrays, Strings
-from placewise.release.folder import ENCODER, write_release
+from placewise.release.folder import ENCODER, RANKER, write_release
 from placewise.release.place_table import PlaceTable
+from placewise.settings import Settings
 from placewise.standardize import vocabulary
 from placewise.vectors.faiss import pack_vectors
 from placewise_indexer.curated import SHIPPED_ALIASES, add_curated_aliases
@@ -25,6 +27,27 @@ from placewise_indexer.sources.default import read_default_places
 from placewise_indexer.tables import compile_tables, vector_key_arrays
 
 _CHUNK = 16_384
+
+
+class Built(NamedTuple):
+    folder: Path
+    embedded: int  # vectors
+    reused: int
+
+
+def build_from(
+    inputs: Inputs,
+    parent: Path,
+    previous: Path | None,
+    settings: Settings,
+    progress: Progress,
+    unless_like: Collection[Path] = (),
+) -> Built | None:
+    """A release inside `parent`, to follow `previous`."""
+    encoder, ranker = inputs.encoder_and_ranker()
+    tables = default_tables(inputs, progress)
+    folder = build_release(parent, tables, encoder, {RANKER: ranker, **inputs.to_keep()}, progress)
+    return Built(folder, int(tables["vector.starts"][-1]), 0)
 
 
 def default_tables(inputs: Inputs, progress: Progress) -> Arrays:

@@ -16,6 +16,7 @@ class Inputs(NamedTuple):
     metros: Path | None = None
     aliases: Sequence[Path] = ()
     models: Path | None = None  # a folder with an encoder and the ranker fitted to it
+    sources: Sequence[str] = ()
 
     def or_kept_in(self, release: Path) -> "Inputs":
         kept = release / _FOLDER

@@ -2,74 +2,58 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from placewise.encoder.stored import open_encoder
-from placewise.places import Alias, AliasKind
-from placewise.release.alias_table import KIND_BITS, AliasTable, alias_keys
+from placewise.inference.choice import choose_encoder
+from placewise.release.alias_table import KIND_BITS, AliasTable
 from placewise.release.folder import ENCODER, read_release
+from placewise.release.overlay import EditedPlace, Overlay
 from placewise.release.place_table import PlaceTable
+from placewise.settings import Settings
 from placewise.standardize.vocabulary import Vocabulary
-from placewise.text import fold
-from placewise.vectors import VectorStore
+from placewise.vectors.choice import choose_store
 from placewise.vectors.faiss import FaissStore
 
 
-class AliasEdit(NamedTuple):
-    place_id: str
-    alias: str
-    remove: bool = False
-
-
 class Snapshot:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, settings: Settings | None = None) -> None:
+        """Without `settings`, inference and search run in this process."""
         self.folder = folder
         self.manifest, arrays = read_release(folder)
-        self.places = PlaceTable(arrays)
+        self.places = places = PlaceTable(arrays)
+        self.table = AliasTable(arrays)  # the release's own, without the edits
         self.vocabulary = Vocabulary(folder)
-        self.encoder = open_encoder(folder / ENCODER, self.places)
-        self.vectors: VectorStore = FaissStore(arrays, self.places)
-        self.revision = 0  # the number of edits applied
-        self._table = AliasTable(arrays)
-        self._edited_entries: dict[str, list[int]] = {}
-        self._edited_aliases: dict[int, list[Alias]] = {}
+        model = folder / ENCODER
+        self.encoder = choose_encoder(model, places, settings) if settings else open_encoder(model, places)
+        self.vectors = choose_store(self.manifest.id, places, settings) if settings else FaissStore(arrays, places)
+        self.revision = 0  # of the last edit applied
+        self.edited: Mapping[int, EditedPlace] = {}
+        self._edited_entries: Mapping[str, list[int]] = {}
 
     def entries(self, key: str) -> Sequence[int]:
         """The alias table's entries for a key, most prominent place first."""
         edited = self._edited_entries.get(key)
-        return self._table.entries(key) if edited is None else edited
+        return self.table.entries(key) if edited is None else edited
 
-    def aliases(self, row: int) -> list[Alias]:
-        return self._edited_aliases.get(row) or self._table.of_place(row)
+    def with_overlay(self, overlay: Overlay) -> "Snapshot":
+        later = copy.copy(self)
+        later.revision, later.edited = overlay.revision, {**self.edited, **overlay.places}
+        touched = defaultdict(set)
+        for row, place in overlay.places.items():
+            for key in (*place.kinds, *(self.edited[row].kinds if row in self.edited else ())):
+                touched[key].add(row)
+        later._edited_entries = {**self._edited_entries, **{key: later._redone(key, touched[key]) for key in touched}}
+        if vectors := {row: place.vectors for row, place in overlay.places.items() if place.vectors}:
+            later.vectors = self.vectors.replacing(vectors)
+        return later
 
-    def with_edits(self, edits: Sequence[AliasEdit]) -> "Snapshot":
-        """Each edited place is embedded again with the model fixed (equation 8). A canonical name cannot be removed."""
-        by_row = defaultdict(list)
-        for edit in edits:
-            by_row[self.places.row_of(edit.place_id)].append(edit)
-        edited = copy.copy(self)
-        edited.revision += len(edits)
-        edited._edited_entries, edited._edited_aliases = dict(self._edited_entries), dict(self._edited_aliases)
-        for row, own in by_row.items():
-            aliases = edited._edited_aliases[row] = _apply(self.aliases(row), own)
-            kinds, embedded = alias_keys(aliases)[0], self.encoder.vector_keys(aliases)
-            for key in {*kinds, *alias_keys(self.aliases(row))[0]}:
-                entries = [entry for entry in edited.entries(key) if entry >> KIND_BITS != row]
-                entries += [row << KIND_BITS | kinds[key]] if key in kinds else []
-                edited._edited_entries[key] = sorted(entries, key=lambda at: -self.places.prominences[at >> KIND_BITS])
-            vectors = self.encoder.embed_places([row] * len(embedded), embedded, edited.aliases)
-            edited.vectors = edited.vectors.replacing(row, embedded, vectors)
-        return edited
-
-
-def _apply(aliases: list[Alias], edits: Iterable[AliasEdit]) -> list[Alias]:
-    for edit in edits:
-        if edit.remove:
-            aliases = [
-                alias for alias in aliases if alias.kind is AliasKind.NAME or fold(alias.text) != fold(edit.alias)
-            ]
-        else:
-            aliases = [*aliases, Alias(edit.alias, AliasKind.CURATED)]
-    return aliases
+    def _redone(self, key: str, rows: set[int]) -> list[int]:
+        """A key's entries, with those of some places taken anew from the release and their edits."""
+        entries = [entry for entry in self.entries(key) if entry >> KIND_BITS not in rows]
+        unedited = {row for row in rows if key not in self.edited[row].kinds}
+        entries += [entry for entry in self.table.entries(key) if entry >> KIND_BITS in unedited]
+        kinds = ((row, self.edited[row].kinds.get(key)) for row in rows)
+        entries += [row << KIND_BITS | kind for row, kind in kinds if kind is not None]
+        return sorted(entries, key=lambda entry: (-self.places.prominences[entry >> KIND_BITS], entry))

@@ -23,6 +23,7 @@ class Status(IntEnum):
     MATCHED = 1
     AMBIGUOUS = 2
     NO_MATCH = 3
+    UNDETERMINED = 4
 
 
 @dataclass(slots=True)
@@ -39,6 +40,7 @@ class Query:
     mode: Mode = Mode.HYBRID
     explain: bool = False
     language_code: str = ""
+    refuse_degraded: bool = False
 
 
 class Explanation(NamedTuple):
@@ -63,3 +65,4 @@ class Answer(NamedTuple):
     filter_ids: list[str]
     release_id: str
     edit_revision: int
+    degraded: bool = False

@@ -53,11 +53,11 @@ def whole_phrase_hits(phrase: Phrase, snapshot: Snapshot, scope: Scope, count: i
     """The paper's system: one vector for the whole phrase."""
     if not any(phrase.keys):
         return []
-    return snapshot.vectors.search(_embed_span(phrase, 0, phrase.count, snapshot), scope, max(count, HITS))
+    return snapshot.vectors.search(_embed_span(phrase, 0, phrase.count, snapshot), [scope], max(count, HITS))[0]
 
 
 def _embed_span(phrase: Phrase, start: int, end: int, snapshot: Snapshot) -> NDArray[np.float32]:
-    return snapshot.encoder.embed_phrases([phrase.text_of(start, end)]).reshape(-1)
+    return snapshot.encoder.embed_phrases([phrase.text_of(start, end)])
 
 
 def _unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
@@ -87,7 +87,7 @@ def similar_mentions(
     def search(span: _Span, within: Scope) -> bool:
         if span.vector is None:
             span.vector = _embed_span(phrase, span.start, span.end, snapshot)
-        for hit in snapshot.vectors.search(span.vector, within, HITS):
+        for hit in snapshot.vectors.search(span.vector, [within], HITS)[0]:
             span.hits[hit.place] = OSA.normalized_similarity(span.key, hit.key), hit
         if within.well_known:  # a guess at what people mean, so only a very near name stops there
             return any(OSA.distance(span.key, hit.key) <= 1 + len(span.key) // 10 for _, hit in span.hits.values())

@@ -1,11 +1,14 @@
 """The Standardize pipeline."""
 
+import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from placewise.errors import InvalidArgumentError
+from placewise.errors import InvalidArgumentError, PlacewiseError, UnavailableError
 from placewise.release.folder import RANKER
+from placewise.release.overlay import Overlay
 from placewise.release.place_table import check_language
 from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
@@ -35,8 +38,32 @@ class Standardizer:
     def open(cls, release: Path) -> "Standardizer":
         return cls(Snapshot(release))
 
+    def with_overlay(self, overlay: Overlay) -> "Standardizer":
+        later = copy.copy(self)
+        later.snapshot = self.snapshot.with_overlay(overlay)
+        return later
+
+    def standardize_batch(self, queries: Sequence[Query | str]) -> list[Answer | PlacewiseError]:
+        """In order, with its error in place of a bad query's answer."""
+        answers: list[Answer | PlacewiseError] = []
+        for query in queries:
+            try:
+                answers.append(self.standardize(query))
+            except PlacewiseError as error:
+                answers.append(error)
+        return answers
+
     def standardize(self, query: Query | str) -> Answer:
         query = _checked(query)
+        try:
+            return self._ranked(query)
+        except UnavailableError:
+            if query.refuse_degraded:
+                raise
+            answer = self._ranked(replace(query, mode=Mode.LEXICAL))
+            return answer._replace(status=answer.status if answer.matches else Status.UNDETERMINED, degraded=True)
+
+    def _ranked(self, query: Query) -> Answer:
         answer = self._resolve(query, WIDTH)
         if query.top_k > max(WIDTH, len(answer.matches)) and answer.matches:
             # A long list gets its tail from a second, wider pass, so that top_k never changes a confidence or status.

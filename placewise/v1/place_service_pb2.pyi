@@ -24,6 +24,7 @@ class MatchStatus(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     MATCH_STATUS_MATCHED: _ClassVar[MatchStatus]
     MATCH_STATUS_AMBIGUOUS: _ClassVar[MatchStatus]
     MATCH_STATUS_NO_MATCH: _ClassVar[MatchStatus]
+    MATCH_STATUS_UNDETERMINED: _ClassVar[MatchStatus]
 MODE_UNSPECIFIED: Mode
 MODE_HYBRID: Mode
 MODE_LEXICAL: Mode
@@ -32,6 +33,7 @@ MATCH_STATUS_UNSPECIFIED: MatchStatus
 MATCH_STATUS_MATCHED: MatchStatus
 MATCH_STATUS_AMBIGUOUS: MatchStatus
 MATCH_STATUS_NO_MATCH: MatchStatus
+MATCH_STATUS_UNDETERMINED: MatchStatus
 
 class Filter(_message.Message):
     __slots__ = ("types", "region_codes", "within_place_id")
@@ -52,7 +54,7 @@ class Bias(_message.Message):
     def __init__(self, region_code: _Optional[str] = ..., point: _Optional[_Union[_place_pb2.LatLng, _Mapping]] = ...) -> None: ...
 
 class StandardizeRequest(_message.Message):
-    __slots__ = ("phrase", "top_k", "filter", "bias", "mode", "explain", "language_code")
+    __slots__ = ("phrase", "top_k", "filter", "bias", "mode", "explain", "language_code", "min_edit_revision", "refuse_degraded")
     PHRASE_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
     FILTER_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +62,8 @@ class StandardizeRequest(_message.Message):
     MODE_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_CODE_FIELD_NUMBER: _ClassVar[int]
+    MIN_EDIT_REVISION_FIELD_NUMBER: _ClassVar[int]
+    REFUSE_DEGRADED_FIELD_NUMBER: _ClassVar[int]
     phrase: str
     top_k: int
     filter: Filter
@@ -67,7 +71,9 @@ class StandardizeRequest(_message.Message):
     mode: Mode
     explain: bool
     language_code: str
-    def __init__(self, phrase: _Optional[str] = ..., top_k: _Optional[int] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., bias: _Optional[_Union[Bias, _Mapping]] = ..., mode: _Optional[_Union[Mode, str]] = ..., explain: _Optional[bool] = ..., language_code: _Optional[str] = ...) -> None: ...
+    min_edit_revision: int
+    refuse_degraded: bool
+    def __init__(self, phrase: _Optional[str] = ..., top_k: _Optional[int] = ..., filter: _Optional[_Union[Filter, _Mapping]] = ..., bias: _Optional[_Union[Bias, _Mapping]] = ..., mode: _Optional[_Union[Mode, str]] = ..., explain: _Optional[bool] = ..., language_code: _Optional[str] = ..., min_edit_revision: _Optional[int] = ..., refuse_degraded: _Optional[bool] = ...) -> None: ...
 
 class Explanation(_message.Message):
     __slots__ = ("name", "qualifiers", "modifiers", "unexplained", "source", "nearest_name", "features")
@@ -105,20 +111,22 @@ class Match(_message.Message):
     def __init__(self, place: _Optional[_Union[_place_pb2.Place, _Mapping]] = ..., confidence: _Optional[float] = ..., explanation: _Optional[_Union[Explanation, _Mapping]] = ...) -> None: ...
 
 class StandardizeResponse(_message.Message):
-    __slots__ = ("status", "matches", "filter_ids", "release_id", "edit_revision", "error")
+    __slots__ = ("status", "matches", "filter_ids", "release_id", "edit_revision", "error", "degraded")
     STATUS_FIELD_NUMBER: _ClassVar[int]
     MATCHES_FIELD_NUMBER: _ClassVar[int]
     FILTER_IDS_FIELD_NUMBER: _ClassVar[int]
     RELEASE_ID_FIELD_NUMBER: _ClassVar[int]
     EDIT_REVISION_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    DEGRADED_FIELD_NUMBER: _ClassVar[int]
     status: MatchStatus
     matches: _containers.RepeatedCompositeFieldContainer[Match]
     filter_ids: _containers.RepeatedScalarFieldContainer[str]
     release_id: str
     edit_revision: int
     error: ItemError
-    def __init__(self, status: _Optional[_Union[MatchStatus, str]] = ..., matches: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., filter_ids: _Optional[_Iterable[str]] = ..., release_id: _Optional[str] = ..., edit_revision: _Optional[int] = ..., error: _Optional[_Union[ItemError, _Mapping]] = ...) -> None: ...
+    degraded: bool
+    def __init__(self, status: _Optional[_Union[MatchStatus, str]] = ..., matches: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., filter_ids: _Optional[_Iterable[str]] = ..., release_id: _Optional[str] = ..., edit_revision: _Optional[int] = ..., error: _Optional[_Union[ItemError, _Mapping]] = ..., degraded: _Optional[bool] = ...) -> None: ...
 
 class ItemError(_message.Message):
     __slots__ = ("code", "message")

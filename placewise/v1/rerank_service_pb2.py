@@ -26,7 +26,7 @@ from placewise.v1 import place_pb2 as placewise_dot_v1_dot_place__pb2
 from placewise.v1 import place_service_pb2 as placewise_dot_v1_dot_place__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!placewise/v1/rerank_service.proto\x12\x0cplacewise.v1\x1a\x18placewise/v1/place.proto\x1a placewise/v1/place_service.proto\"\xd5\x01\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x12\n\ncategories\x18\x03 \x03(\t\x12\x17\n\ndistance_m\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06rating\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x19\n\x0creview_count\x18\x06 \x01(\x03H\x02\x88\x01\x01\x12&\n\x08location\x18\x07 \x01(\x0b\x32\x14.placewise.v1.LatLngB\r\n\x0b_distance_mB\t\n\x07_ratingB\x0f\n\r_review_count\"_\n\x06Origin\x12%\n\x05point\x18\x01 \x01(\x0b\x32\x14.placewise.v1.LatLngH\x00\x12\x12\n\x08place_id\x18\x02 \x01(\tH\x00\x12\x10\n\x06phrase\x18\x03 \x01(\tH\x00\x42\x08\n\x06source\"\xf1\x01\n\rRerankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12+\n\ncandidates\x18\x02 \x03(\x0b\x32\x17.placewise.v1.Candidate\x12$\n\x06origin\x18\x03 \x01(\x0b\x32\x14.placewise.v1.Origin\x12\r\n\x05top_n\x18\x04 \x01(\x05\x12\x31\n\rpairwise_mode\x18\x05 \x01(\x0e\x32\x1a.placewise.v1.PairwiseMode\x12\x16\n\x0epairwise_top_k\x18\x06 \x01(\x05\x12\x13\n\x0b\x66ull_matrix\x18\x07 \x01(\x08\x12\x0f\n\x07\x65xplain\x18\x08 \x01(\x08\"j\n\x11RerankExplanation\x12\x13\n\x0b\x64\x65scriptors\x18\x01 \x03(\t\x12\x16\n\x0epointwise_rank\x18\x02 \x01(\x05\x12\x15\n\rpairwise_wins\x18\x03 \x01(\x05\x12\x11\n\twins_over\x18\x04 \x03(\t\"\xd0\x01\n\x0cRerankResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x17\n\x0fpointwise_logit\x18\x03 \x01(\x01\x12\x1b\n\x0e\x63opeland_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\ndistance_m\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x34\n\x0b\x65xplanation\x18\x06 \x01(\x0b\x32\x1f.placewise.v1.RerankExplanationB\x11\n\x0f_copeland_scoreB\r\n\x0b_distance_m\"\xaa\x01\n\x0eRerankResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.placewise.v1.RerankResult\x12*\n\x0corigin_point\x18\x02 \x01(\x0b\x32\x14.placewise.v1.LatLng\x12\x17\n\x0forigin_place_id\x18\x03 \x01(\t\x12&\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x17.placewise.v1.ItemError*x\n\x0cPairwiseMode\x12\x1d\n\x19PAIRWISE_MODE_UNSPECIFIED\x10\x00\x12\x18\n\x14PAIRWISE_MODE_LATENT\x10\x01\x12\x17\n\x13PAIRWISE_MODE_JOINT\x10\x02\x12\x16\n\x12PAIRWISE_MODE_NONE\x10\x03\x32Y\n\rRerankService\x12H\n\x06Rerank\x12\x1b.placewise.v1.RerankRequest\x1a\x1c.placewise.v1.RerankResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!placewise/v1/rerank_service.proto\x12\x0cplacewise.v1\x1a\x18placewise/v1/place.proto\x1a placewise/v1/place_service.proto\"\xd5\x01\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x12\n\ncategories\x18\x03 \x03(\t\x12\x17\n\ndistance_m\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06rating\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x19\n\x0creview_count\x18\x06 \x01(\x03H\x02\x88\x01\x01\x12&\n\x08location\x18\x07 \x01(\x0b\x32\x14.placewise.v1.LatLngB\r\n\x0b_distance_mB\t\n\x07_ratingB\x0f\n\r_review_count\"_\n\x06Origin\x12%\n\x05point\x18\x01 \x01(\x0b\x32\x14.placewise.v1.LatLngH\x00\x12\x12\n\x08place_id\x18\x02 \x01(\tH\x00\x12\x10\n\x06phrase\x18\x03 \x01(\tH\x00\x42\x08\n\x06source\"\x8a\x02\n\rRerankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12+\n\ncandidates\x18\x02 \x03(\x0b\x32\x17.placewise.v1.Candidate\x12$\n\x06origin\x18\x03 \x01(\x0b\x32\x14.placewise.v1.Origin\x12\r\n\x05top_n\x18\x04 \x01(\x05\x12\x31\n\rpairwise_mode\x18\x05 \x01(\x0e\x32\x1a.placewise.v1.PairwiseMode\x12\x16\n\x0epairwise_top_k\x18\x06 \x01(\x05\x12\x13\n\x0b\x66ull_matrix\x18\x07 \x01(\x08\x12\x0f\n\x07\x65xplain\x18\x08 \x01(\x08\x12\x17\n\x0frefuse_degraded\x18\t \x01(\x08\"j\n\x11RerankExplanation\x12\x13\n\x0b\x64\x65scriptors\x18\x01 \x03(\t\x12\x16\n\x0epointwise_rank\x18\x02 \x01(\x05\x12\x15\n\rpairwise_wins\x18\x03 \x01(\x05\x12\x11\n\twins_over\x18\x04 \x03(\t\"\xd0\x01\n\x0cRerankResult\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x17\n\x0fpointwise_logit\x18\x03 \x01(\x01\x12\x1b\n\x0e\x63opeland_score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x17\n\ndistance_m\x18\x05 \x01(\x01H\x01\x88\x01\x01\x12\x34\n\x0b\x65xplanation\x18\x06 \x01(\x0b\x32\x1f.placewise.v1.RerankExplanationB\x11\n\x0f_copeland_scoreB\r\n\x0b_distance_m\"\xbc\x01\n\x0eRerankResponse\x12+\n\x07results\x18\x01 \x03(\x0b\x32\x1a.placewise.v1.RerankResult\x12*\n\x0corigin_point\x18\x02 \x01(\x0b\x32\x14.placewise.v1.LatLng\x12\x17\n\x0forigin_place_id\x18\x03 \x01(\t\x12&\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x17.placewise.v1.ItemError\x12\x10\n\x08\x64\x65graded\x18\x05 \x01(\x08*x\n\x0cPairwiseMode\x12\x1d\n\x19PAIRWISE_MODE_UNSPECIFIED\x10\x00\x12\x18\n\x14PAIRWISE_MODE_LATENT\x10\x01\x12\x17\n\x13PAIRWISE_MODE_JOINT\x10\x02\x12\x16\n\x12PAIRWISE_MODE_NONE\x10\x03\x32Y\n\rRerankService\x12H\n\x06Rerank\x12\x1b.placewise.v1.RerankRequest\x1a\x1c.placewise.v1.RerankResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,20 +35,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RERANKSERVICE'].methods_by_name['Rerank']._loaded_options = None
   _globals['_RERANKSERVICE'].methods_by_name['Rerank']._serialized_options = b'\220\002\001'
-  _globals['_PAIRWISEMODE']._serialized_start=1160
-  _globals['_PAIRWISEMODE']._serialized_end=1280
+  _globals['_PAIRWISEMODE']._serialized_start=1203
+  _globals['_PAIRWISEMODE']._serialized_end=1323
   _globals['_CANDIDATE']._serialized_start=112
   _globals['_CANDIDATE']._serialized_end=325
   _globals['_ORIGIN']._serialized_start=327
   _globals['_ORIGIN']._serialized_end=422
   _globals['_RERANKREQUEST']._serialized_start=425
-  _globals['_RERANKREQUEST']._serialized_end=666
-  _globals['_RERANKEXPLANATION']._serialized_start=668
-  _globals['_RERANKEXPLANATION']._serialized_end=774
-  _globals['_RERANKRESULT']._serialized_start=777
-  _globals['_RERANKRESULT']._serialized_end=985
-  _globals['_RERANKRESPONSE']._serialized_start=988
-  _globals['_RERANKRESPONSE']._serialized_end=1158
-  _globals['_RERANKSERVICE']._serialized_start=1282
-  _globals['_RERANKSERVICE']._serialized_end=1371
+  _globals['_RERANKREQUEST']._serialized_end=691
+  _globals['_RERANKEXPLANATION']._serialized_start=693
+  _globals['_RERANKEXPLANATION']._serialized_end=799
+  _globals['_RERANKRESULT']._serialized_start=802
+  _globals['_RERANKRESULT']._serialized_end=1010
+  _globals['_RERANKRESPONSE']._serialized_start=1013
+  _globals['_RERANKRESPONSE']._serialized_end=1201
+  _globals['_RERANKSERVICE']._serialized_start=1325
+  _globals['_RERANKSERVICE']._serialized_end=1414
 # @@protoc_insertion_point(module_scope)

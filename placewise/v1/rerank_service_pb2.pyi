@@ -49,7 +49,7 @@ class Origin(_message.Message):
     def __init__(self, point: _Optional[_Union[_place_pb2.LatLng, _Mapping]] = ..., place_id: _Optional[str] = ..., phrase: _Optional[str] = ...) -> None: ...
 
 class RerankRequest(_message.Message):
-    __slots__ = ("query", "candidates", "origin", "top_n", "pairwise_mode", "pairwise_top_k", "full_matrix", "explain")
+    __slots__ = ("query", "candidates", "origin", "top_n", "pairwise_mode", "pairwise_top_k", "full_matrix", "explain", "refuse_degraded")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
@@ -58,6 +58,7 @@ class RerankRequest(_message.Message):
     PAIRWISE_TOP_K_FIELD_NUMBER: _ClassVar[int]
     FULL_MATRIX_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    REFUSE_DEGRADED_FIELD_NUMBER: _ClassVar[int]
     query: str
     candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
     origin: Origin
@@ -66,7 +67,8 @@ class RerankRequest(_message.Message):
     pairwise_top_k: int
     full_matrix: bool
     explain: bool
-    def __init__(self, query: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., top_n: _Optional[int] = ..., pairwise_mode: _Optional[_Union[PairwiseMode, str]] = ..., pairwise_top_k: _Optional[int] = ..., full_matrix: _Optional[bool] = ..., explain: _Optional[bool] = ...) -> None: ...
+    refuse_degraded: bool
+    def __init__(self, query: _Optional[str] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., top_n: _Optional[int] = ..., pairwise_mode: _Optional[_Union[PairwiseMode, str]] = ..., pairwise_top_k: _Optional[int] = ..., full_matrix: _Optional[bool] = ..., explain: _Optional[bool] = ..., refuse_degraded: _Optional[bool] = ...) -> None: ...
 
 class RerankExplanation(_message.Message):
     __slots__ = ("descriptors", "pointwise_rank", "pairwise_wins", "wins_over")
@@ -97,13 +99,15 @@ class RerankResult(_message.Message):
     def __init__(self, id: _Optional[str] = ..., score: _Optional[float] = ..., pointwise_logit: _Optional[float] = ..., copeland_score: _Optional[float] = ..., distance_m: _Optional[float] = ..., explanation: _Optional[_Union[RerankExplanation, _Mapping]] = ...) -> None: ...
 
 class RerankResponse(_message.Message):
-    __slots__ = ("results", "origin_point", "origin_place_id", "error")
+    __slots__ = ("results", "origin_point", "origin_place_id", "error", "degraded")
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_POINT_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_PLACE_ID_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    DEGRADED_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[RerankResult]
     origin_point: _place_pb2.LatLng
     origin_place_id: str
     error: _place_service_pb2.ItemError
-    def __init__(self, results: _Optional[_Iterable[_Union[RerankResult, _Mapping]]] = ..., origin_point: _Optional[_Union[_place_pb2.LatLng, _Mapping]] = ..., origin_place_id: _Optional[str] = ..., error: _Optional[_Union[_place_service_pb2.ItemError, _Mapping]] = ...) -> None: ...
+    degraded: bool
+    def __init__(self, results: _Optional[_Iterable[_Union[RerankResult, _Mapping]]] = ..., origin_point: _Optional[_Union[_place_pb2.LatLng, _Mapping]] = ..., origin_place_id: _Optional[str] = ..., error: _Optional[_Union[_place_service_pb2.ItemError, _Mapping]] = ..., degraded: _Optional[bool] = ...) -> None: ...

@@ -1,6 +1,6 @@
 """Exhaustive vector search over the names of places, wherever the vectors live."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,9 +15,14 @@ class Hit(NamedTuple):
     score: float  # cosine
 
 
-class VectorStore(Protocol):
-    def search(self, query: NDArray[np.float32], scope: Scope, count: int) -> list[Hit]:
-        """Up to `count` distinct places inside the scope, best first."""
+class PlaceVectors(NamedTuple):
+    keys: Sequence[str]
+    vectors: NDArray[np.float32]  # one for each key
 
-    def replacing(self, place: int, keys: Sequence[str], vectors: NDArray[np.float32]) -> "VectorStore":
-        """A store in which these are all of that place's vectors."""
+
+class VectorStore(Protocol):
+    def search(self, queries: NDArray[np.float32], scopes: Sequence[Scope], count: int) -> list[list[Hit]]:
+        """For each query, up to `count` distinct places inside its scope, best first. May raise UnavailableError."""
+
+    def replacing(self, places: Mapping[int, PlaceVectors]) -> "VectorStore":
+        """A store in which these are all the vectors of those places."""

@@ -1,7 +1,7 @@
 """Vector search in this process: FAISS scans 8-bit codes, and the best are scored again in float."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 
@@ -14,7 +14,7 @@ from placewise.places import PlaceType
 from placewise.release.columns import Arrays, Strings
 from placewise.release.place_table import WELL_KNOWN, PlaceTable
 from placewise.scope import Scope
-from placewise.vectors import Hit
+from placewise.vectors import Hit, PlaceVectors
 
 _NAMES_PER_PLACE = 4  # how many more names than places the first scan keeps
 
@@ -48,14 +48,17 @@ class FaissStore:
         self._ids = arrays["vector.code_ids"]
         self._owners = np.repeat(np.arange(len(places), dtype=np.int32), np.diff(arrays["vector.starts"]))
         self._of_types = lru_cache(maxsize=None)(self._type_bitmap)  # there are only 63 sets of types
-        self._replaced: dict[int, tuple[Sequence[str], NDArray[np.float32]]] = {}
+        self._replaced: dict[int, PlaceVectors] = {}
 
-    def replacing(self, place: int, keys: Sequence[str], vectors: NDArray[np.float32]) -> "FaissStore":
+    def replacing(self, places: Mapping[int, PlaceVectors]) -> "FaissStore":
         store = copy.copy(self)
-        store._replaced = self._replaced | {place: (keys, vectors)}
+        store._replaced = {**self._replaced, **places}
         return store
 
-    def search(self, query: NDArray[np.float32], scope: Scope, count: int) -> list[Hit]:
+    def search(self, queries: NDArray[np.float32], scopes: Sequence[Scope], count: int) -> list[list[Hit]]:
+        return [self._search(query, scope, count) for query, scope in zip(queries, scopes, strict=True)]
+
+    def _search(self, query: NDArray[np.float32], scope: Scope, count: int) -> list[Hit]:
         depth = count * _NAMES_PER_PLACE
         while True:
             ids = self._scan(query, scope, depth)

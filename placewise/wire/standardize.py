@@ -9,6 +9,7 @@ _STATUSES = {
     Status.MATCHED: pb.MATCH_STATUS_MATCHED,
     Status.AMBIGUOUS: pb.MATCH_STATUS_AMBIGUOUS,
     Status.NO_MATCH: pb.MATCH_STATUS_NO_MATCH,
+    Status.UNDETERMINED: pb.MATCH_STATUS_UNDETERMINED,
 }
 
 
@@ -16,6 +17,7 @@ def to_query(message: pb.StandardizeRequest) -> Query:
     query = Query(
         message.phrase, message.top_k or DEFAULT_TOP_K, explain=message.explain, language_code=message.language_code
     )
+    query.refuse_degraded = message.refuse_degraded
     if message.mode:
         query.mode = to_member(Mode, message.mode, "mode")
     if message.HasField("filter"):
@@ -34,6 +36,7 @@ def from_answer(answer: Answer) -> pb.StandardizeResponse:
         filter_ids=answer.filter_ids,
         release_id=answer.release_id,
         edit_revision=answer.edit_revision,
+        degraded=answer.degraded,
     )
     for place, confidence, explanation in answer.matches:
         match = response.matches.add(confidence=confidence)

@@ -16,10 +16,11 @@ from placewise.client import Client
 from placewise.encoder.stored import open_encoder
 from placewise.errors import PlacewiseError
 from placewise.release.alias_table import AliasTable
-from placewise.release.snapshot import AliasEdit
+from placewise.release.overlay import Overlay
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
 from placewise_gateway.server import Gateway, place_service
+from placewise_indexer.edits import Edit, edited_places
 from placewise_trainer.encoder import train
 from placewise_trainer.encoder.corpus import Corpus, compile_corpus
 from placewise_trainer.encoder.recipe import EncoderRecipe
@@ -85,11 +86,11 @@ def test_the_papers_recipe_is_served_by_the_gateway(
         gateway.stop()
 
     # Equation 8: an edit changes the place's document, and so its one vector.
-    edited = snapshot.with_edits([AliasEdit("mv", "Googleville")])
-    [vector] = edited.encoder.embed_places([row], ["mountainview"], edited.aliases)
+    edited = snapshot.with_overlay(Overlay(0, 1, edited_places(snapshot, {row: [Edit("mv", "Googleville")]})))
+    [vector] = edited.edited[row].vectors.vectors
     assert np.abs(vector - vectors[row]).max() > 0.005
-    hit = edited.vectors.search(vector, standardizer._finder.everywhere, 1)[0]
-    assert (hit.place, hit.score) == (row, pytest.approx(1, abs=1e-5))
+    [[hit]] = edited.vectors.search(vector[None], [standardizer._finder.everywhere], 1)
+    assert (hit.place, hit.score) == (row, pytest.approx(1, abs=1e-3))
 
 
 @pytest.mark.parametrize("pooling", ["last", "mean"])

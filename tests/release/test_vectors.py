@@ -32,10 +32,10 @@ def test_the_scan_finds_the_exact_best_distinct_places(snapshot, name):
     admitted = [row for row in range(len(places)) if scope.admits(row, places)]
     for query in vectors[np.random.default_rng(0).choice(len(vectors), 20)]:
         best = np.maximum.reduceat(vectors @ query, places.arrays["vector.starts"][:-1])
-        hits = snapshot.vectors.search(query, scope, 10)
+        [hits] = snapshot.vectors.search(query[None], [scope], 10)
         assert len({hit.place for hit in hits} & set(admitted)) == 10
         assert [hit.score for hit in hits] == pytest.approx(np.sort(best[admitted])[::-1][:10], abs=1e-5)
 
 
 def test_an_empty_scope_has_no_hits(snapshot):
-    assert snapshot.vectors.search(np.ones(64, np.float32), Scope([]), 5) == []
+    assert snapshot.vectors.search(np.ones((1, 64), np.float32), [Scope([])], 5) == [[]]

@@ -49,10 +49,10 @@ def rerank(
     home: HomeFolder = None,
 ) -> None:
     """Order lists of local-search candidates. A bad line gets an error and the rest are answered."""
+    from placewise.serving.statuses import item_error
     from placewise.v1.rerank_service_pb2 import RerankResponse
     from placewise.wire.rerank import parse_object, parse_request
     from placewise_app.rerank_rendering import print_ranking
-    from placewise_gateway.statuses import item_error
 
     if model and server:
         raise typer.BadParameter("a server uses its own model: give --model or --server, not both")

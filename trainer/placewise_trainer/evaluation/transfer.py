@@ -116,7 +116,8 @@ def _nearest(encoder: Encoder, embedded: Arrays, queries: Sequence[str]) -> Rank
     """By cosine alone, through the scan that serves."""
     places = PlaceTable(embedded)
     store, everywhere = FaissStore(embedded, places), Scope([(0, len(places))])
-    return [[hit.place for hit in store.search(vector, everywhere, DEPTH)] for vector in encoder.embed_phrases(queries)]
+    found = store.search(encoder.embed_phrases(queries), [everywhere] * len(queries), DEPTH)
+    return [[hit.place for hit in hits] for hits in found]
 
 
 class _Stored:

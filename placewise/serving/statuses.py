@@ -1,21 +1,23 @@
 """Where domain errors become gRPC status codes."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextvars import ContextVar
-from itertools import takewhile
+from collections.abc import Callable
 from typing import TypeVar
 
 import grpc
 import structlog
 
-from placewise.errors import InvalidArgumentError, NotFoundError, PlacewiseError
+from placewise.call import Call, current_call
+from placewise.errors import InvalidArgumentError, NotFoundError, PlacewiseError, UnavailableError
 from placewise.v1.place_service_pb2 import ItemError
 
 Request = TypeVar("Request")
 Response = TypeVar("Response")
 
-_CODES = {InvalidArgumentError: grpc.StatusCode.INVALID_ARGUMENT, NotFoundError: grpc.StatusCode.NOT_FOUND}
-_call: ContextVar[grpc.ServicerContext] = ContextVar("call")
+_CODES = {
+    InvalidArgumentError: grpc.StatusCode.INVALID_ARGUMENT,
+    NotFoundError: grpc.StatusCode.NOT_FOUND,
+    UnavailableError: grpc.StatusCode.UNAVAILABLE,
+}
 log = structlog.get_logger()
 
 
@@ -27,17 +29,11 @@ def item_error(error: PlacewiseError) -> ItemError:
     return ItemError(code=code_of(error).value[0], message=str(error))
 
 
-def while_awaited(items: Iterable[Request]) -> Iterator[Request]:
-    """A batch's items, until its call is cancelled or passes its deadline: nobody would receive the rest."""
-    context = _call.get(None)
-    return takewhile(lambda _: context is None or context.is_active(), items)
-
-
 def with_statuses(method: Callable[[Request], Response]) -> Callable[[Request, grpc.ServicerContext], Response]:
     """A gRPC handler for a method that takes a request and raises domain errors."""
 
     def handle(request: Request, context: grpc.ServicerContext) -> Response:
-        _call.set(context)
+        current_call.set(Call(context.is_active))
         try:
             return method(request)
         except PlacewiseError as error:

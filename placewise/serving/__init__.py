@@ -1,0 +1,1 @@
+"""What the gateway's and the indexer's gRPC servers share."""
