@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeVar
 
 import grpc
 
-from placewise.channels import open_channel, to_error
+from placewise.channels import Tls, open_channel, to_error
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_pb2 import LatLng, Place
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
@@ -50,9 +50,9 @@ def standardize_request(
 class Client:
     """Safe across threads. Calls raise InvalidArgumentError, NotFoundError or ServerError."""
 
-    def __init__(self, address: str = "127.0.0.1:50051", timeout_s: float = 30.0) -> None:
+    def __init__(self, address: str = "127.0.0.1:50051", timeout_s: float = 30.0, tls: Tls | None = None) -> None:
         self._address, self._timeout_s = address, timeout_s
-        self._channel = open_channel(address)
+        self._channel = open_channel(address, tls)
         self._places = PlaceServiceStub(self._channel)
         self._rerank = RerankServiceStub(self._channel)
 
