@@ -8,7 +8,7 @@ from pathlib import Path
 from placewise.errors import PlacewiseError
 from placewise.geo import distances_m
 from placewise.places import Alias, AliasKind, PlaceType
-from placewise_indexer.records import PlaceRecord
+from placewise_indexer.records import PlaceRecord, find_place
 
 SHIPPED_ALIASES = Path(__file__).parent / "data/aliases.tsv"
 
@@ -46,9 +46,10 @@ def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
         for name in {place.name, *(alias.text for alias in others)}:
             by_name[name].append(place)
     for where, place_id, cells in _lines(path):
-        if place_id not in by_id:
+        if not (place := find_place(by_id, place_id)):
+            if path == SHIPPED_ALIASES:  # they apply to whichever of their places the sources have
+                continue
             raise PlacewiseError(f"{where}: no place has the id {place_id!r}")
-        place = by_id[place_id]
         for cell in cells:
             label, _, texts = cell.partition("=")
             if (label := label.strip().lower()) not in LABELS:
@@ -74,7 +75,7 @@ def _lines(path: Path) -> Iterator[tuple[str, str, list[str]]]:
         where = f"{path}, line {number}"
         if "=" in name or not any(cells):
             raise PlacewiseError(f"{where}: {place_id} needs the place's name, or an empty cell, before label=alias")
-        yield where, place_id.lower(), list(filter(None, cells))
+        yield where, place_id, list(filter(None, cells))
 
 
 def _is_inside(inner: PlaceRecord, outer: PlaceRecord) -> bool:

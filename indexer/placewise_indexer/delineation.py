@@ -9,7 +9,7 @@ from placewise.errors import PlacewiseError
 from placewise.places import PlaceType
 from placewise.spreadsheet import read_csv
 from placewise_indexer.metros import make_metro
-from placewise_indexer.records import PlaceRecord
+from placewise_indexer.records import PlaceRecord, id_forms
 
 COLUMNS = ("metro", "place_id")
 
@@ -21,8 +21,8 @@ def read_listing(path: Path, find: Callable[[str], Found | None]) -> dict[Found,
     listed: dict[Found, str] = {}
     names: dict[str, str] = {}
     for line, (name, place_id), _ in read_csv(path, COLUMNS):
-        if (place := find(place_id.lower())) is None:
-            place = find(f"geonames:{place_id.removesuffix('.0')}")  # as data frames save whole numbers
+        forms = (*id_forms(place_id), *id_forms(f"geonames:{place_id}"))
+        place = next((found for found in map(find, forms) if found is not None), None)
         if not name or place is None:
             problem = f"no place has the id {place_id!r}" if name else "the metro's name is empty"
             raise PlacewiseError(f"{path}, line {line}: {problem}")

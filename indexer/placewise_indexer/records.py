@@ -1,9 +1,10 @@
 """What a source says about a place."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from placewise.geo import Point
-from placewise.places import Alias, PlaceType
+from placewise.places import Alias, AliasKind, PlaceType
 
 
 @dataclass(slots=True, eq=False)
@@ -19,7 +20,10 @@ class PlaceRecord:
     capital: bool = False
     aliases: list[Alias] = field(default_factory=list)
     translations: dict[str, str] = field(default_factory=dict)  # by lower-case BCP 47 tag
-    members: "list[PlaceRecord]" = field(default_factory=list)  # of a metro, its core city first
+    members: "Sequence[PlaceRecord]" = ()  # of a metro, its core city first
+    covers: "Sequence[PlaceRecord]" = ()  # what else it holds that has another parent, as a city does its boroughs
+    own_type: str = ""  # a team's word for it
+    popularity: float = 0.0  # a team's measure of prominence, scaled to people; it stands in for the population
 
     def lineage(self) -> "list[PlaceRecord]":
         """The parent, its parent and so on."""
@@ -29,3 +33,22 @@ class PlaceRecord:
             found.append(outer)
             outer = outer.parent
         return found
+
+
+def alternate(text: str) -> Alias:
+    """An unverified name, of the kind that its form suggests."""
+    if text.isascii():
+        if text.isupper() and len(text) <= 4:
+            return Alias(text, AliasKind.RARE_CODE)
+        if text.islower():  # GeoNames keeps its own machine transliterations in lower case ("bwstn")
+            return Alias(text, AliasKind.TRANSLITERATION)
+    return Alias(text, AliasKind.ALTERNATE)
+
+
+def id_forms(written: str) -> tuple[str, ...]:
+    """What an id in a file may stand for: data frames save 12 as 12.0, and people write GeoNames:12."""
+    return written, written.removesuffix(".0"), written.lower()
+
+
+def find_place(places: Mapping[str, PlaceRecord], written: str) -> PlaceRecord | None:
+    return places.get(written) or next(filter(None, map(places.get, id_forms(written))), None)

@@ -17,6 +17,7 @@ from placewise.text import FOLDING_VERSION
 
 FORMAT_VERSION = 1
 MANIFEST, ENCODER, RANKER = "manifest.json", "encoder.onnx", "ranker.json"
+Files = Mapping[str, Path | bytes]  # by their paths inside a release
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Manifest:
     checksums: dict[str, str]
 
 
-def write_release(parent: Path, arrays: Arrays, files: Mapping[str, Path]) -> Path:
+def write_release(parent: Path, arrays: Arrays, files: Files) -> Path:
     """The release appears under its own id only once it is whole and on disk. One writer at a time."""
     partial = parent / ".partial"
     shutil.rmtree(partial, ignore_errors=True)
@@ -38,8 +39,13 @@ def write_release(parent: Path, arrays: Arrays, files: Mapping[str, Path]) -> Pa
             np.save(partial / f"{name}.npy", array, allow_pickle=False)
         for name, source in files.items():
             (partial / name).parent.mkdir(exist_ok=True)
-            shutil.copyfile(source, partial / name)
-        checksums = {name: _checksum(partial / name) for name in sorted([*(f"{name}.npy" for name in arrays), *files])}
+            if isinstance(source, bytes):
+                (partial / name).write_bytes(source)
+            else:
+                shutil.copyfile(source, partial / name)
+        checksums = {
+            name: checksum_of(partial / name) for name in sorted([*(f"{name}.npy" for name in arrays), *files])
+        }
         now = datetime.now(UTC)
         release_id = f"{now:%Y%m%d-%H%M%S}-{xxh3_64(orjson.dumps([checksums, now])).hexdigest()[:8]}"
         manifest = Manifest(FORMAT_VERSION, FOLDING_VERSION, release_id, now.isoformat(), checksums)
@@ -63,7 +69,7 @@ def read_release(folder: Path) -> tuple[Manifest, Arrays]:
             )
         manifest = Manifest(**fields)
         for name, checksum in manifest.checksums.items():
-            if _checksum(folder / name) != checksum:
+            if checksum_of(folder / name) != checksum:
                 raise ValueError(f"{name} does not match its checksum")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ReleaseError(
@@ -81,7 +87,7 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _checksum(path: Path) -> str:
+def checksum_of(path: Path) -> str:
     digest = xxh3_64()
     with path.open("rb") as file:
         while chunk := file.read(1 << 20):

@@ -1,0 +1,84 @@
+"""A team's own ontology: a row for each place, with its own id, type, parent, aliases and prominence."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from placewise.places import Alias, AliasKind, PlaceType
+from placewise.text import fold
+from placewise_indexer.records import PlaceRecord, alternate
+from placewise_indexer.sources import cells
+from placewise_indexer.sources.fetching import SourceFile
+from placewise_indexer.sources.problems import Problems
+from placewise_indexer.sources.rows import TRANSLATED, read_rows
+
+_LARGEST_PROMINENCE = 1e300
+
+
+class Entry(NamedTuple):
+    """A place whose links to others are still ids, and whose level is still open."""
+
+    place: PlaceRecord
+    file: str
+    number: int
+    parent_id: str
+    metro_id: str
+    member_ids: Sequence[str]
+
+    @property
+    def where(self) -> str:
+        return f"{self.file} {self.number}"
+
+
+def read_ontology(file: SourceFile, problems: Problems) -> list[Entry]:
+    label, rows = read_rows(file, problems)
+    entries, doubtful, has_decimals, is_empty = [], [], False, True
+    for number, row in rows:
+        is_empty = False
+        try:
+            entry = _entry(row, label, number)
+        except ValueError as error:
+            problems.add(f"{label} {number}", str(error))
+            continue
+        entries.append(entry)
+        if cells.is_grouped(row.get("prominence")) and entry.place.popularity < 1000:
+            doubtful.append(entry.place)
+        elif entry.place.popularity % 1:
+            has_decimals = True
+    # The rest of its column says what 1,234 or 1.234 is.
+    for place in () if has_decimals else doubtful:
+        place.popularity = round(place.popularity * 1000)
+    if is_empty:
+        problems.add(file.label, "it lists no place")
+    return entries
+
+
+def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
+    get, text, texts = row.get, cells.text, cells.texts
+    place_id, name = text(get("id"), "id"), text(get("name"), "name")
+    if not place_id or not name:
+        raise ValueError(f"the {'name' if place_id else 'id'} is missing")
+    if not (name[0].isalnum() or fold(name)):
+        raise ValueError(f"the name {name!r} has no letter or digit")
+    code = text(get("region_code"), "region_code")
+    place = PlaceRecord(
+        place_id,
+        name,
+        PlaceType.CITY,
+        region_code=code and cells.region_code(code),
+        location=cells.point(get("latitude"), get("longitude")),
+        population=round(cells.number(get("population"), "population", 0, cells.MOST_PEOPLE, grouped=True) or 0),
+        capital=text(get("capital"), "capital").lower() in ("true", "yes", "1"),
+        aliases=[
+            *(Alias(each, AliasKind.CODE) for each in texts(get("codes"), "a code")),
+            *(Alias(each, AliasKind.CURATED) for each in texts(get("aliases"), "an alias")),
+            *map(alternate, texts(get("alternate_names"), "an alternate name")),
+        ],
+        own_type=sys.intern(text(get("type"), "type")),
+        popularity=cells.number(get("prominence"), "prominence", 0, _LARGEST_PROMINENCE) or 0.0,
+    )
+    for column in row:
+        if column.startswith(TRANSLATED) and (translated := text(row[column], column)):
+            place.translations[column.removeprefix(TRANSLATED)] = translated
+    links = text(get("parent_id"), "parent_id"), text(get("metro_id"), "metro_id")
+    return Entry(place, file, number, *links, texts(get("member_ids"), "a member's id") or ())
