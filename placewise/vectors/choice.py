@@ -7,4 +7,8 @@ from placewise.vectors.faiss import FaissStore
 
 
 def choose_store(release_id: str, places: PlaceTable, settings: Settings) -> VectorStore:
-    return FaissStore(places.arrays, places)
+    if not settings.milvus_uri:
+        return FaissStore(places.arrays, places)
+    from placewise.vectors.milvus import MilvusStore  # pymilvus is in the `platform` extra
+
+    return MilvusStore(release_id, len(places), settings)
