@@ -1,0 +1,1 @@
+"""Platform mode on one machine, on loopback and without Docker."""
