@@ -38,3 +38,19 @@ class ServerError(PlacewiseError):
 
     def __str__(self) -> str:
         return ": ".join(self.args)
+
+
+class ServerUnavailableError(ServerError, UnavailableError):
+    """No server could be reached, or none could meet `min_edit_revision` or `refuse_degraded`."""
+
+
+class DeadlineExceededError(ServerError):
+    """No answer came within the timeout."""
+
+
+class OverloadedError(ServerError):
+    """The server has too many calls waiting. Slow down before trying again."""
+
+
+class UnauthenticatedError(ServerError):
+    """The token is missing or wrong."""
