@@ -1,7 +1,4 @@
-"""Standardize's answers, for a terminal or as JSON."""
-
-from functools import lru_cache
-from typing import Any
+"""Standardize's answers, for a terminal."""
 
 from rich import box
 from rich.table import Table
@@ -9,27 +6,13 @@ from rich.table import Table
 from placewise.terminal import VISIBLE, plain_console
 from placewise.v1 import place_pb2
 from placewise.v1 import place_service_pb2 as pb
-from placewise_app.commands.options import message_dict
-
-
-def response_dict(response: pb.StandardizeResponse) -> dict[str, Any]:
-    """Protobuf's JSON printer is pure Python and places recur, so each place is printed once. Empties `response`."""
-    places = [_place_dict(match.place.SerializeToString()) for match in response.matches]
-    for match in response.matches:
-        match.ClearField("place")
-    fields: dict[str, Any] = message_dict(response)
-    fields["matches"] = [{"place": place, **match} for place, match in zip(places, fields["matches"], strict=True)]
-    return fields
-
-
-@lru_cache(maxsize=8192)
-def _place_dict(serialized: bytes) -> dict[str, object]:
-    return message_dict(place_pb2.Place.FromString(serialized))
 
 
 def print_answer(phrase: str, response: pb.StandardizeResponse) -> None:
     console = plain_console()
     status = pb.MatchStatus.Name(response.status).removeprefix("MATCH_STATUS_").replace("_", " ").lower()
+    if response.degraded:
+        status += " (degraded: the encoder or the vector search is down, so only exact names were tried)"
     console.print(f"{phrase.translate(VISIBLE)}: {response.error.message or status}", style="bold")
     if not response.matches:
         return
@@ -41,8 +24,8 @@ def print_answer(phrase: str, response: pb.StandardizeResponse) -> None:
         place = match.place
         kind = place_pb2.PlaceType.Name(place.type).removeprefix("PLACE_TYPE_").lower()
         cells = [
-            place.id,
-            place.display_name,
+            place.id.translate(VISIBLE),
+            place.display_name.translate(VISIBLE),
             kind,
             f"{match.confidence:.3f}",
             "yes" * (place.id in response.filter_ids),
