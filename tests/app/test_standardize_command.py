@@ -82,7 +82,7 @@ def test_workers_keep_the_lines_in_order(placewise, tmp_path):
 
 def test_a_backfill_takes_the_options_with_or_without_a_server(placewise, address, tmp_path):
     source, outputs = tmp_path / "people.csv", [tmp_path / "local.csv", tmp_path / "served.csv"]
-    source.write_text("id,Town\n007,Munich\n008,Boston MA\n")
+    source.write_text("id,Town\n007,Germany\n008,Boston MA\n")
     options = ["--input", source, "--column", "town", "--country", "DE", "--language", "de", "--prefix", "home"]
     for output, more in zip(outputs, ([], ["--server", address]), strict=True):
         result = placewise("standardize", *options, "--output", output, *more)
@@ -91,7 +91,7 @@ def test_a_backfill_takes_the_options_with_or_without_a_server(placewise, addres
     local, served = (output.read_text(encoding="utf-8") for output in outputs)
     assert local == served
     assert local.startswith("id,Town,home_id,home_name,")
-    assert "007,Munich,geonames:2867714,München," in local
+    assert "007,Germany,geonames:2921044,Deutschland," in local
     assert BOSTON not in local
 
 
