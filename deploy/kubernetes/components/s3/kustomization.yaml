@@ -1,0 +1,8 @@
+# Releases in a bucket, in place of the volume `published`. Your overlay sets PLACEWISE_STORAGE=s3://BUCKET/PREFIX.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - network.yaml
+patches:
+  - path: gateway-patch.yaml
+  - path: indexer-patch.yaml
