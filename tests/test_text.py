@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from placewise.standardize.phrase import Phrase, runs
-from placewise.standardize.vocabulary import Role, Vocabulary
+from placewise.standardize.vocabulary import Vocabulary
 from placewise.text import Script, fold, script_of, spelling
 
 VOCABULARY = Vocabulary()
@@ -43,9 +43,9 @@ def test_runs_rebuild_their_mask(mask):
 
 def test_the_longest_term_wins():
     phrase = Phrase("north of Boston", VOCABULARY)
-    assert (phrase.roles[Role.NEAR], phrase.roles[Role.PART]) == (0b011, 0)
+    assert (phrase.near_words, phrase.part_words) == (0b011, 0)
 
 
 @pytest.mark.parametrize(("text", "is_word"), [("Reno or Vegas", True), ("Salem OR", False), ("salem, or", False)])
 def test_two_letters_alone_or_in_capitals_are_a_code(text, is_word):
-    assert bool(Phrase(text, VOCABULARY).roles[Role.AND]) is is_word
+    assert bool(Phrase(text, VOCABULARY).and_words) is is_word

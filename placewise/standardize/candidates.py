@@ -12,11 +12,10 @@ from placewise.release.alias_table import KIND_BITS
 from placewise.release.place_table import PlaceTable
 from placewise.scope import Scope
 from placewise.standardize.bias import Bias
-from placewise.standardize.features import FEATURES, candidate_features, place_features
+from placewise.standardize.features import FEATURES, FeatureMaker
 from placewise.standardize.mentions import Mention, metro_mentions, not_negated
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.readings import Reading, find_readings
-from placewise.standardize.vocabulary import Role
 
 WIDTH = 8  # places for each reading
 
@@ -29,14 +28,14 @@ class Candidates(NamedTuple):
     features: NDArray[np.float32]
 
 
-_NO_CANDIDATES = Candidates([], [], np.zeros((0, len(FEATURES)), np.float32))
+NO_CANDIDATES = Candidates([], [], np.zeros((0, len(FEATURES)), np.float32))
 
 
 class CandidateFinder:
     def __init__(self, places: PlaceTable) -> None:
         self.everywhere = Scope([(0, len(places))])
         self._places = places
-        self._place_features = place_features(places)
+        self._features = FeatureMaker(places)
 
     def find(
         self,
@@ -48,17 +47,18 @@ class CandidateFinder:
         width: int = WIDTH,
     ) -> Candidates:
         places = self._places
-        if phrase.roles[Role.NOT]:
+        if phrase.not_words:
             mentions = not_negated(mentions, phrase)
-        only_metros = PlaceType.METRO in scope.types and PlaceType.CITY not in scope.types
-        if phrase.roles[Role.METRO] or phrase.roles[Role.NEAR] or only_metros:
+        only_metros = bool(scope.types) and PlaceType.METRO in scope.types and PlaceType.CITY not in scope.types
+        if phrase.metro_words or phrase.near_words or only_metros:
             mentions = [*mentions, *metro_mentions(mentions, places, by_suburbs=only_metros)]
         admits = None if scope is self.everywhere else partial(scope.admits, places=places)
         readings = find_readings(phrase, mentions, places, admits, bias.favoured if bias else None, width)
         if not readings:
-            return _NO_CANDIDATES
-        return Candidates(
-            [entry >> KIND_BITS for reading in readings for entry in reading.entries],
-            [reading for reading in readings for _ in reading.entries],
-            candidate_features(phrase, mentions, readings, searched, places, self._place_features),
-        )
+            return NO_CANDIDATES
+        rows, theirs = list[int](), list[Reading]()
+        for reading in readings:
+            for entry in reading.entries:
+                rows.append(entry >> KIND_BITS)
+                theirs.append(reading)
+        return Candidates(rows, theirs, self._features.of_candidates(phrase, mentions, readings, searched))

@@ -11,7 +11,7 @@ def explain_candidate(phrase: Phrase, candidates: Candidates, at: int) -> Explan
     reading = candidates.readings[at]
     name, left = reading.name, phrase.all & ~reading.used
     features = {key: value for key, value in zip(FEATURES, candidates.features[at].tolist(), strict=True) if value}
-    spans = [*((each.mention.start, each.mention.end) for each in reading.qualifiers), *runs(reading.repeats)]
+    spans = [*((each.start, each.end) for each, _, _ in reading.qualifiers), *runs(reading.repeats)]
     return Explanation(
         name=phrase.text_of(name.start, name.end),
         qualifiers=[phrase.text_of(*span) for span in sorted(spans)],

@@ -1,7 +1,9 @@
 """The ranker's named features. A candidate's row is its reading's features, then its alias's, then its place's."""
 
 from collections.abc import Sequence
-from math import log2
+from functools import lru_cache
+from math import log2, log10
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +13,8 @@ from placewise.places import AliasKind, PlaceType
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import PlaceTable, Trait
 from placewise.standardize.mentions import SIMILAR, Likeness, Mention
-from placewise.standardize.phrase import Gap, Phrase
+from placewise.standardize.phrase import Phrase
 from placewise.standardize.readings import Reading
-from placewise.standardize.vocabulary import Role
 from placewise.text import Script, script_of
 
 _MANY = 4  # counts stop here, so that a long phrase stays inside what training saw
@@ -121,61 +122,78 @@ FEATURES = (
     *PLACE_FEATURES,
     *Likeness._fields,
 )
-_ONE_HOT = np.eye(len(SOURCES), dtype=np.float32)
-_EXACT = (0.0,) * len(Likeness._fields)
+
+# Rows are joined as bytes: for the few candidates of one phrase, that is several times faster than numpy.
+_OF_READING = Struct(f"{FEATURES.index('by_name')}f")
+_LIKENESS = Struct(f"{len(Likeness._fields)}f")
+_BY_SOURCE = [row.tobytes() for row in np.eye(len(SOURCES), dtype=np.float32)]
+_EXACT = bytes(_LIKENESS.size)
 _NOTHING_LEFT = (0.0,) * (len(LeftoverFeatures._fields) - 4)
 _UNQUALIFIED = QualifierFeatures(*[0.0] * len(QualifierFeatures._fields))
+_TYPES, _TRAITS = tuple(map(int, PlaceType)), tuple(map(int, Trait))
+_CODE, _RARE_CODE = 1 << AliasKind.CODE, 1 << AliasKind.RARE_CODE
+_UNVERIFIED = 1 << AliasKind.ALTERNATE | 1 << AliasKind.TRANSLATION | 1 << AliasKind.TRANSLITERATION
 
 
-def place_features(places: PlaceTable) -> NDArray[np.float16]:
-    """[places, PLACE_FEATURES]"""
-    arrays = places.arrays
-    columns = (
-        arrays["place.prominence"],
-        np.log10(arrays["place.population"] + 1),
-        np.log2(np.diff(arrays["vector.starts"]) + 1),
-        *(arrays["place.type"] == kind for kind in PlaceType),
-        *(arrays["place.traits"] & trait > 0 for trait in Trait),
-    )
-    return np.stack(columns, axis=1, dtype=np.float16)
+class _Other(NamedTuple):
+    """A mention, as the readings that leave it out see it."""
+
+    mask: int
+    start: int
+    near_name: float | None  # None if it is exact
+    prominence: float
+    is_container: bool
 
 
-def candidate_features(
-    phrase: Phrase,
-    mentions: Sequence[Mention],
-    readings: Sequence[Reading],
-    searched: bool,
-    places: PlaceTable,
-    of_places: NDArray[np.float16],
-) -> NDArray[np.float32]:
-    """[candidates, FEATURES], for each reading's entries in turn."""
-    rows = [
-        (
-            *_name_features(phrase, reading),
-            *_qualifier_features(phrase, reading, places),
-            *_leftover_features(phrase, mentions, reading, searched, places),
+class FeatureMaker:
+    def __init__(self, places: PlaceTable) -> None:
+        self._places = places
+        self._populations, self._first_vectors = (
+            places.arrays[name].data for name in ("place.population", "vector.starts")
         )
-        for reading in readings
-    ]
-    entries = np.array([entry for reading in readings for entry in reading.entries])
-    if searched:
-        likenesses = np.array([_likeness(reading, entry) for reading in readings for entry in reading.entries])
-    else:
-        likenesses = np.zeros((len(entries), len(_EXACT)))
-    of_readings = np.array(rows, np.float32).repeat([len(reading.entries) for reading in readings], axis=0)
-    parts = of_readings, _ONE_HOT[entries & KIND_MASK], of_places[entries >> KIND_BITS], likenesses
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+        self._of_place = lru_cache(maxsize=32_768)(self._place_features)
+
+    def of_candidates(
+        self, phrase: Phrase, mentions: Sequence[Mention], readings: Sequence[Reading], searched: bool
+    ) -> NDArray[np.float32]:
+        """[candidates, FEATURES], for each reading's entries in turn."""
+        places, of_place, parts = self._places, self._of_place, list[bytes]()
+        others: list[_Other] = []
+        for reading in readings:
+            if reading.used != phrase.all and not others:
+                others = [_other(each, places) for each in mentions if each.plausible and not each.by_core]
+            shared = _OF_READING.pack(
+                *_name_features(phrase, reading),
+                *_qualifier_features(phrase, reading, places),
+                *_leftover_features(phrase, others, reading, searched),
+            )
+            nearest = reading.name.nearest
+            for entry in reading.entries:
+                row = entry >> KIND_BITS
+                likeness = _LIKENESS.pack(*nearest[row][1]) if nearest else _EXACT
+                parts += shared, _BY_SOURCE[entry & KIND_MASK], of_place(row), likeness
+        return np.ndarray((len(parts) // 4, len(FEATURES)), np.float32, b"".join(parts))
+
+    def _place_features(self, row: int) -> bytes:
+        places, names = self._places, self._first_vectors[row + 1] - self._first_vectors[row]
+        kind, traits = places.types[row], places.traits[row]
+        sizes = places.prominences[row], log10(self._populations[row] + 1), log2(names + 1)
+        features = *sizes, *[kind == each for each in _TYPES], *[traits & each > 0 for each in _TRAITS]
+        return np.array(features, np.float16).astype(np.float32).tobytes()  # as precise as in training
 
 
-def _likeness(reading: Reading, entry: int) -> tuple[float, ...]:
-    return reading.name.nearest[entry >> KIND_BITS][1] if reading.name.nearest else _EXACT
+def _other(mention: Mention, places: PlaceTable) -> _Other:
+    top, kind = mention.entries[0] >> KIND_BITS, mention.entries[0] & KIND_MASK
+    near_name = mention.nearest[top][1].edit_similarity if mention.nearest else None
+    is_container = places.types[top] <= PlaceType.ADMIN1 and kind < AliasKind.RARE_CODE
+    return _Other(mention.mask, mention.start, near_name, places.prominences[top], is_container)
 
 
 def _name_features(phrase: Phrase, reading: Reading) -> NameFeatures:
-    name, roles, gaps = reading.name, phrase.roles, phrase.gaps
+    name = reading.name
     start, end, mask = name.start, name.end, name.mask
     spelt = "".join(phrase.spelt[start:end])
-    script, length = script_of(spelt), sum(map(len, phrase.keys[start:end]))
+    is_ascii, length = spelt.isascii(), phrase.offsets[end] - phrase.offsets[start]
     first = 1 << start
     before = first >> 1 & ~reading.used
     beside = (first & ~phrase.breaks) >> 1 & ~reading.used | 1 << end & ~phrase.breaks & ~reading.used
@@ -188,121 +206,118 @@ def _name_features(phrase: Phrase, reading: Reading) -> NameFeatures:
         phrase.has_case and phrase.lower & mask == mask,
         min(phrase.commonness[start:end]),
         phrase.vocabulary & mask == mask,
-        roles[Role.NOWHERE] & mask == mask,
-        roles[Role.METRO] & mask > 0,
-        (roles[Role.DIVISION] | roles[Role.COUNTY]) & mask > 0,
-        roles[Role.CITY] & mask > 0,
+        phrase.nowhere_words & mask == mask,
+        phrase.metro_words & mask > 0,
+        (phrase.division_words | phrase.county_words) & mask > 0,
+        phrase.city_words & mask > 0,
         name.inside,
         name.as_written,
-        spelt.isascii(),
-        script is Script.HAN,
-        script is Script.OTHER or script is Script.ALPHABETIC,
+        is_ascii,
+        not is_ascii and script_of(spelt) is Script.HAN,
+        not is_ascii and script_of(spelt) in (Script.OTHER, Script.ALPHABETIC),
         name.by_core,
         phrase.breaks >> start & 1,
         phrase.breaks >> end & 1,
         phrase.breaks & mask & ~first > 0,
-        (gaps[Gap.GLUED] | gaps[Gap.HYPHEN]) & (first | 1 << end) > 0,
-        roles[Role.NOT] & before > 0,
-        roles[Role.NOT] & first - 1 & ~reading.used > 0,
-        roles[Role.NEAR] & before > 0,
-        roles[Role.AND] & before | gaps[Gap.AND] & first > 0,
-        gaps[Gap.SLASH] & first > 0,
-        gaps[Gap.BRACKET] & first > 0,
-        roles[Role.PART] & beside > 0,
-        roles[Role.METRO] & beside > 0,
-        roles[Role.DIVISION] & beside > 0,
-        roles[Role.COUNTY] & beside > 0,
-        roles[Role.CITY] & beside > 0,
+        (phrase.glued | phrase.hyphens) & (first | 1 << end) > 0,
+        phrase.not_words & before > 0,
+        phrase.not_words & first - 1 & ~reading.used > 0,
+        phrase.near_words & before > 0,
+        phrase.and_words & before | phrase.ampersands & first > 0,
+        phrase.slashes & first > 0,
+        phrase.brackets & first > 0,
+        phrase.part_words & beside > 0,
+        phrase.metro_words & beside > 0,
+        phrase.division_words & beside > 0,
+        phrase.county_words & beside > 0,
+        phrase.city_words & beside > 0,
     )
 
 
 def _qualifier_features(phrase: Phrase, reading: Reading, places: PlaceTable) -> QualifierFeatures:
     if not reading.qualifiers and not reading.repeats:
         return _UNQUALIFIED
-    levels = [0.0] * (len(PlaceType) + 1)
+    levels = [0.0] * len(_TYPES)
     kinds = ordinary = 0
     misspelt = inside = 0.0
     for mention, outer, kind in reading.qualifiers:
-        levels[places.types[outer]] = 1.0
+        levels[places.types[outer] - 1] = 1.0
         kinds |= 1 << kind
         ordinary |= not mention.plausible
-        inside = max(inside, mention.inside)
+        if mention.inside > inside:
+            inside = mention.inside
         if kind == SIMILAR and mention.nearest:
             misspelt = max(misspelt, 1.1 - mention.nearest[outer][1].edit_similarity)
+    continent, country, admin1, admin2, metro, city = levels
     used = reading.used
     between = (1 << used.bit_length()) - ((used & -used) << 1)  # the gaps from the first word used to the last
     return QualifierFeatures(
         min(len(reading.qualifiers), _MANY),
-        levels[PlaceType.CONTINENT],
-        levels[PlaceType.COUNTRY],
-        levels[PlaceType.ADMIN1],
-        levels[PlaceType.ADMIN2],
-        levels[PlaceType.METRO],
-        levels[PlaceType.CITY],
-        kinds >> AliasKind.CODE & 1,
-        kinds >> AliasKind.RARE_CODE & 1,
-        kinds & (1 << AliasKind.ALTERNATE | 1 << AliasKind.TRANSLATION | 1 << AliasKind.TRANSLITERATION) > 0,
+        continent,
+        country,
+        admin1,
+        admin2,
+        metro,
+        city,
+        kinds & _CODE > 0,
+        kinds & _RARE_CODE > 0,
+        kinds & _UNVERIFIED > 0,
         misspelt,
         ordinary,
         inside,
         used & (1 << reading.name.start) - 1 > 0,
-        (phrase.gaps[Gap.AND] | phrase.roles[Role.AND] & ~used) & between > 0,
-        phrase.gaps[Gap.SLASH] & between > 0,
+        (phrase.ampersands | phrase.and_words & ~used) & between > 0,
+        phrase.slashes & between > 0,
         min((between & ~used).bit_count(), _MANY),
-        phrase.gaps[Gap.BRACKET] & between > 0,
+        phrase.brackets & between > 0,
         reading.repeats > 0,
     )
 
 
-def _leftover_features(
-    phrase: Phrase, mentions: Sequence[Mention], reading: Reading, searched: bool, places: PlaceTable
-) -> LeftoverFeatures:
-    name, roles, left = reading.name, phrase.roles, phrase.all & ~reading.used
-    if not left:
+def _leftover_features(phrase: Phrase, others: Sequence[_Other], reading: Reading, searched: bool) -> LeftoverFeatures:
+    name, used = reading.name, reading.used
+    if not (left := phrase.all & ~used):
         return LeftoverFeatures._make((1, 1, *_NOTHING_LEFT, phrase.looks_like_code, searched))
-    before = after = container = after_comma = follows = near_name = 0.0
-    joins = phrase.gaps[Gap.AND] | phrase.gaps[Gap.SLASH]
+    before = after = near_name = 0.0
+    containers = 0  # where they start
+    joins = phrase.ampersands | phrase.slashes
     content = left & ~phrase.vocabulary & ~phrase.numeric & ~phrase.negated
     unknown = content & ~phrase.common
-    for other in mentions:
-        if other.mask & reading.used or not other.plausible or other.by_core:
+    for mask, start, similarity, prominence, is_container in others:
+        if mask & used:
             continue
-        top = other.entries[0] >> KIND_BITS
-        if other.nearest:
-            near_name = max(near_name, other.nearest[top][1].edit_similarity)
+        if similarity is not None:
+            near_name = max(near_name, similarity)
             continue
-        unknown &= ~other.mask
-        prominence = places.prominences[top]
-        if other.start < name.start:
-            before = max(before, prominence)
-        else:
-            after = max(after, prominence)
-        if places.types[top] <= PlaceType.ADMIN1 and other.entries[0] & KIND_MASK < AliasKind.RARE_CODE:
-            container = 1.0
-            after_comma = max(after_comma, phrase.gaps[Gap.COMMA] >> other.start & 1)
-            follows = max(follows, other.start == name.end and not joins >> other.start & 1)
-    earlier = (1 << name.start) - 1
-    lengths = list(map(len, phrase.keys))
+        unknown &= ~mask
+        if start < name.start:
+            if prominence > before:
+                before = prominence
+        elif prominence > after:
+            after = prominence
+        if is_container:
+            containers |= 1 << start
+    earlier, letters = (1 << name.start) - 1, phrase.offsets[-1]
     return LeftoverFeatures(
         not content,
-        1 - sum(length for at, length in enumerate(lengths) if left >> at & 1) / max(1, sum(lengths)),
+        1 - (letters - phrase.letters(used)) / max(1, letters),
         min((unknown & earlier).bit_count(), _MANY),
         min((unknown & ~earlier).bit_count(), _MANY),
-        log2(1 + sum(length for at, length in enumerate(lengths) if unknown >> at & 1)),
+        log2(1 + phrase.letters(unknown)),
         content & ((1 << name.start & ~phrase.breaks) >> 1 | 1 << name.end & ~phrase.breaks) > 0,
         min((content & phrase.common).bit_count(), _MANY),
         min((left & phrase.numeric).bit_count(), _MANY),
-        left & roles[Role.METRO] > 0,
-        left & roles[Role.NOWHERE] > 0,
+        left & phrase.metro_words > 0,
+        left & phrase.nowhere_words > 0,
         min((left & phrase.vocabulary).bit_count(), _MANY),
         before,
         after,
-        after > 0 and (left & roles[Role.NOT]) >> name.end > 0,
-        container,
-        after_comma,
-        follows,
+        after > 0 and (left & phrase.not_words) >> name.end > 0,
+        containers > 0,
+        containers & phrase.commas > 0,
+        (containers & ~joins) >> name.end & 1,
         near_name,
-        joins | left & roles[Role.AND] > 0,
+        joins | left & phrase.and_words > 0,
         phrase.looks_like_code,
         searched,
     )

@@ -8,11 +8,12 @@ from placewise.places import AliasKind
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import NONE, WELL_KNOWN, PlaceTable, Trait
 from placewise.release.snapshot import Snapshot
-from placewise.standardize.phrase import Gap, Phrase
+from placewise.standardize.phrase import Phrase
 
 LONGEST_NAME = 10  # words
 SIMILAR = len(AliasKind)  # the kind of an entry that the encoder found
-_PRINCIPAL = int(Trait.PRINCIPAL)
+# Plain integers, since looking up an enum's member takes longer than the comparison that it is for.
+_PRINCIPAL, _RESPELLED, TRANSLITERATION = int(Trait.PRINCIPAL), int(AliasKind.RESPELLED), int(AliasKind.TRANSLITERATION)
 
 
 class Likeness(NamedTuple):
@@ -45,7 +46,7 @@ class Mention:
 
 def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
     """Ordered by start, then longest first."""
-    entries_of, glued, found = snapshot.entries, phrase.gaps[Gap.GLUED], []
+    entries_of, glued, found = snapshot.entries, phrase.glued, []
     for start in reversed(range(phrase.count)):
         spelt = folded = ""
         mask = 0
@@ -62,7 +63,7 @@ def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
                     found.append(Mention(start, last + 1, mask, entries, as_written=False))
             entries = entries_of(spelt)
             if crosses_break:  # "Denver, CO" is not "Denver Co."
-                entries = [entry for entry in entries if entry & KIND_MASK != AliasKind.RESPELLED]
+                entries = [entry for entry in entries if entry & KIND_MASK != _RESPELLED]
             if entries:
                 found.append(Mention(start, last + 1, mask, entries))
     found.reverse()
@@ -101,12 +102,17 @@ def metro_mentions(mentions: Iterable[Mention], places: PlaceTable, by_suburbs: 
 def _weigh(mentions: list[Mention], phrase: Phrase, places: PlaceTable) -> None:
     ordinary = phrase.vocabulary | phrase.numeric | phrase.common & (phrase.lower if phrase.has_case else phrase.all)
     shouted = phrase.upper if phrase.has_case else 0
-    for at, mention in enumerate(mentions):
-        mask = mention.mask
+    around: list[Mention] = []  # the earlier mentions of several words that reach this far
+    for mention in mentions:
+        mask, entries = mention.mask, mention.entries
         if mask & ordinary == mask and mask & shouted != mask:
             mention.plausible = phrase.stands_alone(mention.start, mention.end) and mask & phrase.vocabulary != mask
-        elif phrase.is_ascii and all(entry & KIND_MASK == AliasKind.TRANSLITERATION for entry in mention.entries):
-            mention.plausible = False
-        for longer in mentions[:at]:
+        elif phrase.is_ascii and entries[0] & KIND_MASK == TRANSLITERATION:
+            mention.plausible = any(entry & KIND_MASK != TRANSLITERATION for entry in entries)
+        if around:
+            around = [longer for longer in around if longer.end > mention.start]
+        for longer in around:
             if longer.mask & mask == mask != longer.mask:
                 mention.inside = max(mention.inside, places.prominences[longer.entries[0] >> KIND_BITS])
+        if mask & mask - 1:
+            around.append(mention)

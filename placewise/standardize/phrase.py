@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
+from itertools import accumulate, repeat
 
 import regex
 
@@ -16,7 +17,6 @@ MOST_WORDS = 48  # the rest are not read: work grows with the square of the word
 _WORD = regex.compile(r"(\p{Han}|[[\p{L}\p{N}]--\p{Han}][[\p{L}\p{M}\p{N}]--\p{Han}]*)", regex.V1)
 _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 _CODE_SYMBOLS = frozenset("$=_{}<>\\~*^#%")
-_ROLES = len(Role)
 
 
 class Gap(IntEnum):
@@ -29,6 +29,9 @@ class Gap(IntEnum):
     BRACKET = 4
     SLASH = 5  # separates either the parts of one place or several places
     AND = 6  # & + ;
+
+
+_GAPS, _ROLES = len(Gap), len(Role)
 
 
 @lru_cache(maxsize=1024)
@@ -58,53 +61,63 @@ def runs(mask: int) -> Iterator[tuple[int, int]]:
 
 class Phrase:
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
-        self.is_ascii = text.isascii()
+        self.is_ascii = is_ascii = text.isascii()
         parts = _WORD.split(normalize(text), MOST_WORDS)
-        self.words: list[str] = parts[1::2]
-        self.spelt = [word.lower() for word in self.words] if self.is_ascii else list(map(spelling, self.words))
-        self.keys = self.spelt if self.is_ascii else list(map(transliterate, self.spelt))
-        self.count = count = len(self.words)
+        self.words = words = parts[1::2]
+        self.spelt: list[str] = list(map(str.lower if is_ascii else spelling, words))
+        self.keys = self.spelt if is_ascii else list(map(transliterate, self.spelt))
+        self.count = count = len(words)
         self.all = (1 << count) - 1
-        self.commonness = [vocabulary.commonness.get(word, 0.0) for word in self.spelt]
-        self.flags = [] if self.is_ascii else [transliterate(flag).upper() for flag in _FLAG.findall(text)]
+        self.offsets = [0, *accumulate(map(len, self.keys))]  # of each word in the folded phrase, then its length
+        self.commonness = list(map(vocabulary.commonness.get, self.spelt, repeat(0.0)))
+        self.flags = [] if is_ascii else [transliterate(flag).upper() for flag in _FLAG.findall(text)]
         self.looks_like_code = text.startswith("/") or not _CODE_SYMBOLS.isdisjoint(text)
 
         # Bit i is set for the gap before word i; the two ends of the phrase count as breaks.
-        self.gaps = gaps = [0] * len(Gap)
+        gaps = [0] * _GAPS
         for at in range(1, count):
             gaps[_classify(parts[2 * at])] |= 1 << at
-        self.breaks = gaps[Gap.COMMA] | gaps[Gap.BRACKET] | gaps[Gap.SLASH] | gaps[Gap.AND] | 1 | 1 << count
+        self.glued, _, self.hyphens, self.commas, self.brackets, self.slashes, self.ampersands = gaps
+        self.breaks = self.commas | self.brackets | self.slashes | self.ampersands | 1 | 1 << count
 
-        self.upper = self.lower = self.numeric = self.common = 0
-        for at, word in enumerate(self.words):
+        upper = lower = numeric = common = 0
+        for at, word in enumerate(words):
             if word.isupper():
-                self.upper |= 1 << at
+                upper |= 1 << at
             elif word.islower():
-                self.lower |= 1 << at
+                lower |= 1 << at
             if not word.isalpha() and any(map(str.isdigit, word)):
-                self.numeric |= 1 << at
+                numeric |= 1 << at
             elif self.commonness[at]:
-                self.common |= 1 << at
-        self.endings = self.breaks | self.numeric  # where a name or code can end: a postal code may follow it
+                common |= 1 << at
+        self.upper, self.lower, self.numeric, self.common = upper, lower, numeric, common
+        self.endings = self.breaks | numeric  # where a name or code can end: a postal code may follow it
         # Case says something only where it varies.
-        self.has_case = self.upper | self.numeric != self.all and self.lower | self.numeric != self.all
+        self.has_case = upper | numeric != self.all and lower | numeric != self.all
 
-        self.roles = [0] * _ROLES
         self.terms: list[tuple[int, int]] = []
-        self.vocabulary = 0
-        self._find_terms(vocabulary)
-        self.negated = self.roles[Role.NOT] << 1 & ~self.breaks  # the words right after a "not"
+        roles = self._find_terms(vocabulary)
+        self.vocabulary = sum(roles)
+        self.metro_words, self.near_words, self.division_words, self.county_words, self.city_words = roles[:5]
+        self.part_words, self.and_words, self.not_words, self.filler_words, self.nowhere_words = roles[5:]
+        self.negated = self.not_words << 1 & ~self.breaks  # the words right after a "not"
+
+    def letters(self, mask: int) -> int:
+        """The length of some words, folded."""
+        total = 0
+        for start, end in runs(mask):
+            total += self.offsets[end] - self.offsets[start]
+        return total
 
     def stands_alone(self, start: int, end: int) -> bool:
         return bool(self.breaks >> start & self.endings >> end & 1)
 
     def text_of(self, start: int, end: int) -> str:
-        glued = self.gaps[Gap.GLUED]
-        return "".join(("" if glued >> at & 1 else " ") + self.words[at] for at in range(start, end)).lstrip()
+        return "".join(("" if self.glued >> at & 1 else " ") + self.words[at] for at in range(start, end)).lstrip()
 
     def clause_around(self, start: int, end: int) -> int:
         """The words from the "and" before a span to the one after it."""
-        joins = self.gaps[Gap.AND] | self.roles[Role.AND] << 1
+        joins = self.ampersands | self.and_words << 1
         if not joins:
             return self.all
         after = joins >> end
@@ -120,21 +133,20 @@ class Phrase:
             and bool(alone or (self.has_case and self.upper >> start & 1))
         )
 
-    def _find_terms(self, vocabulary: Vocabulary) -> None:
-        """Left to right, longest first: "north of" is not "north"."""
-        roles, commas, start = vocabulary.roles, self.gaps[Gap.COMMA], 0
+    def _find_terms(self, vocabulary: Vocabulary) -> list[int]:
+        """The words in each role. Left to right, longest first: "north of" is not "north"."""
         words = self.spelt if self.is_ascii else list(map(unaccented, self.spelt))
+        roles, masks, start = vocabulary.roles, [0] * _ROLES, 0
         while start < self.count:
             key, found = "", None
             for last in range(start, min(start + LONGEST_TERM, self.count)):
-                if last > start and commas >> last & 1:
-                    break
                 key += words[last]
+                if key not in vocabulary.beginnings or (last > start and self.commas >> last & 1):
+                    break
                 if key in roles and not (len(key) == 2 and self._is_code(start, last + 1)):
                     found = last + 1, roles[key]
             if found:
-                mask = span_mask(start, found[0])
-                self.roles[found[1]] |= mask
-                self.vocabulary |= mask
+                masks[found[1]] |= span_mask(start, found[0])
                 self.terms.append((start, found[0]))
             start = found[0] if found else start + 1
+        return masks

@@ -6,6 +6,7 @@ names. Each competes in a softmax with "none of these", whose logit is 0, which 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import exp
 from pathlib import Path
 from typing import NamedTuple
@@ -18,11 +19,12 @@ from placewise.errors import ReleaseError
 from placewise.places import PlaceType
 from placewise.release.place_table import PlaceTable
 from placewise.standardize.bias import BIAS_FEATURES
-from placewise.standardize.candidates import Candidates
+from placewise.standardize.candidates import NO_CANDIDATES, Candidates
 from placewise.standardize.features import FEATURES
 from placewise.vectors import Hit
 
 FORMAT_VERSION = 1
+_ZERO = np.zeros(())  # faster than a Python number
 
 
 class Scored(NamedTuple):
@@ -52,13 +54,26 @@ class Ranker:
     bias_weights: NDArray[np.float32]
     dense_weights: Sequence[float] = ()  # of `dense_features`, then an offset
 
-    def score(self, candidates: Candidates) -> Scored:
-        x = candidates.features
-        for at, (weights, biases) in enumerate(self.layers):
-            x = (np.maximum(x, 0, out=x) if at else x).dot(weights)
+    def score(self, lists: Sequence[Candidates]) -> list[Scored]:
+        """Many phrases' candidates, in one product.
+
+        Its rounding depends on a row's position, so it is done in double precision and rounded to single: then equal
+        candidates tie, and keep their order whatever shares the batch.
+        """
+        x = np.concatenate([each.features for each in lists or [NO_CANDIDATES]], dtype=np.float64)
+        for at, (weights, biases) in enumerate(self._double_layers):
+            x = (np.maximum(x, _ZERO, out=x) if at else x).dot(weights)
             x += biases
-        first, further = x.T.tolist()
-        return Scored(candidates, *softmax_with_none(first), further)
+        first, further = x.astype(np.float32).T.tolist()
+        scored, end = [], 0
+        for candidates in lists:
+            start, end = end, end + len(candidates.places)
+            scored.append(Scored(candidates, *softmax_with_none(first[start:end]), further[start:end]))
+        return scored
+
+    @cached_property
+    def _double_layers(self) -> list[list[NDArray[np.float64]]]:
+        return [[part.astype(np.float64) for part in layer] for layer in self.layers]
 
     def score_dense(self, hits: Sequence[Hit], places: PlaceTable) -> tuple[list[float], float]:
         *weights, offset = self.dense_weights

@@ -6,23 +6,21 @@ decided together with the name.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from math import inf
 
 from placewise.places import AliasKind, PlaceType
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import WELL_KNOWN, PlaceTable
-from placewise.standardize.mentions import SIMILAR, Mention
+from placewise.standardize.mentions import SIMILAR, TRANSLITERATION, Mention
 from placewise.standardize.phrase import Phrase
-from placewise.standardize.vocabulary import Role
 
 NEGLIGIBLE = 2.0  # a hundredth as prominent as a place that explains every word: the search stops there
 CLOSE_QUALIFIER = 0.7  # the least edit similarity of a misspelt qualifier
 
+_ADMIN1, _METRO, _CITY = int(PlaceType.ADMIN1), int(PlaceType.METRO), int(PlaceType.CITY)
+_CURATED, _RARE_CODE = int(AliasKind.CURATED), int(AliasKind.RARE_CODE)
 
-class Qualifier(NamedTuple):
-    mention: Mention
-    place: int
-    kind: int
+Qualifier = tuple[Mention, int, int]  # with the place that it stands for, and the kind of alias
 
 
 @dataclass(slots=True, eq=False)
@@ -44,14 +42,14 @@ def find_readings(
 ) -> list[Reading]:
     """Each reading keeps its `width` most prominent places that pass `admits`, and those that `favoured` picks."""
     readings, sound = _read(phrase, mentions, places, admits, favoured is not None, width)
-    kept = [reading for reading in readings if not _is_beaten(reading, sound, phrase, places)]
+    kept = _unbeaten(readings, sound, phrase, places) if len(readings) > 1 else readings
     if admits:
         # A filter must not make a qualifier ignorable: within the US, "Paris, France" is not Paris, Texas.
         _, excluded = _read(phrase, mentions, places, None, False, 1)
 
         def is_contradicted(reading: Reading) -> bool:
             outside = [each for each in excluded if not places.contains(reading.entries[0] >> KIND_BITS, each[1])]
-            return _is_beaten(reading, outside, phrase, places)
+            return not _unbeaten([reading], outside, phrase, places)
 
         kept = [reading for reading in kept if not is_contradicted(reading)]
     for reading in kept:
@@ -78,20 +76,21 @@ def _read(
     for name in mentions:
         taken = seen.setdefault(name.mask, set())
         whole = name.mask == phrase.all
+        has_floor, can_be_qualified = not (whole or name.nearest), named and not whole
         by_context: dict[tuple[int, ...], Reading] = {}  # places with the same qualifiers share a reading
+        context: tuple[int, ...] = ()
         for entry in name.entries:
             place = entry >> KIND_BITS
-            if prominences[place] < floor and not (whole or name.nearest):
+            if floor and has_floor and prominences[place] < floor:
                 break
             if place in taken or (admits and not admits(place)):
                 continue
-            if (
-                entry & KIND_MASK != AliasKind.TRANSLITERATION
-            ):  # a typo can equal one by chance: let the encoder speak too
+            if entry & KIND_MASK != TRANSLITERATION:  # a typo can equal one by chance: let the encoder speak too
                 taken.add(place)
-            context = () if whole or not named else tuple(filter(is_named, (*contexts[place], place)))
-            if context and context[-1] == place and len(named[place]) == 1:
-                context = context[:-1]
+            if can_be_qualified:
+                context = tuple(filter(is_named, contexts[place]))
+                if place in named and len(named[place]) > 1:
+                    context += (place,)
             if (reading := by_context.get(context)) is None:
                 reading = _qualify(name, place, context, named, phrase, places)
                 reading = by_context[context] = _shared(reading, by_context.values())
@@ -99,7 +98,7 @@ def _read(
                 readings.append(reading)
                 if sure := _surely_explained(reading, entry, places):
                     sound.append((sure, place))
-                    if sure == phrase.all and entry & KIND_MASK <= AliasKind.CURATED and not every_namesake:
+                    if sure == phrase.all and entry & KIND_MASK <= _CURATED and not every_namesake:
                         floor = max(floor, prominences[place] - NEGLIGIBLE)
             reading.entries.append(entry)
             if whole and len(reading.entries) == width and not every_namesake:
@@ -107,18 +106,18 @@ def _read(
     return readings, sound
 
 
-def _by_place(mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[tuple[Mention, int]]]:
+def _by_place(mentions: Sequence[Mention], places: PlaceTable) -> dict[int, list[Qualifier]]:
     """The places that could qualify another or be repeated, with the mentions of each. Small towns do neither."""
-    named: dict[int, list[tuple[Mention, int]]] = {}
-    types, prominences, city = places.types, places.prominences, int(PlaceType.CITY)
+    named: dict[int, list[Qualifier]] = {}
+    types, prominences = places.types, places.prominences
     for mention in mentions:
         nearest = mention.nearest
         for entry in () if mention.by_core else mention.entries:
             place = entry >> KIND_BITS
-            if types[place] == city and prominences[place] < WELL_KNOWN:
+            if types[place] == _CITY and prominences[place] < WELL_KNOWN:
                 continue
             if not nearest or nearest[place][1].edit_similarity >= CLOSE_QUALIFIER:
-                named.setdefault(place, []).append((mention, entry & KIND_MASK))
+                named.setdefault(place, []).append((mention, place, entry & KIND_MASK))
     return named
 
 
@@ -133,32 +132,28 @@ def _qualify(
     name: Mention,
     place: int,
     context: Sequence[int],
-    named: dict[int, list[tuple[Mention, int]]],
+    named: dict[int, list[Qualifier]],
     phrase: Phrase,
     places: PlaceTable,
 ) -> Reading:
     if not context:
         return Reading(name, [], 0, name.mask, [])
     used, repeats, qualifiers = name.mask, 0, []
-    options = [Qualifier(mention, outer, kind) for outer in context for mention, kind in named[outer]]
+    options = [option for outer in context for option in named[outer]]
     if len(options) > 1:
-        options.sort(key=lambda option: (option.mention.start - option.mention.end, option.place == place, option.kind))
+        options.sort(key=lambda option: (option[0].start - option[0].end, option[1] == place, option[2]))
     clause = phrase.clause_around(name.start, name.end)
     if clause != phrase.all:
         # Beyond an "and", only a state or country can be shared ("Dallas & Houston, TX"), and only when none is nearer.
-        near = [option for option in options if option.mention.mask & clause]
-        qualified = {place, *(option.place for option in near if option.mention is not name)}
-        far = [
-            option
-            for option in options
-            if option.place not in qualified and places.types[option.place] <= PlaceType.ADMIN1
-        ]
-        options = near + far
+        near = [option for option in options if option[0].mask & clause]
+        qualified = {place, *(outer for mention, outer, _ in near if mention is not name)}
+        options = near + [each for each in options if each[1] not in qualified and places.types[each[1]] <= _ADMIN1]
     for option in options:
-        if not option.mention.mask & used:
-            used |= option.mention.mask
-            if option.place == place:
-                repeats |= option.mention.mask
+        mention, outer, _ = option
+        if not mention.mask & used:
+            used |= mention.mask
+            if outer == place:
+                repeats |= mention.mask
             else:
                 qualifiers.append(option)
     return Reading(name, qualifiers, repeats, used, [])
@@ -167,18 +162,35 @@ def _qualify(
 def _surely_explained(reading: Reading, entry: int, places: PlaceTable) -> int:
     """The words explained without a guess. A core city is a guess: "Oakland/San Francisco" may be two places."""
     name = reading.name
-    if not name.plausible or not name.as_written or entry & KIND_MASK >= AliasKind.RARE_CODE:
+    if not name.plausible or not name.as_written or entry & KIND_MASK >= _RARE_CODE:
         return 0
     sure = name.mask | reading.repeats
     for mention, outer, kind in reading.qualifiers:
-        if kind not in (SIMILAR, AliasKind.RARE_CODE) and places.types[outer] < PlaceType.METRO:
+        if kind not in (SIMILAR, _RARE_CODE) and places.types[outer] < _METRO:
             sure |= mention.mask
     return sure
 
 
-def _is_beaten(reading: Reading, sound: list[tuple[int, int]], phrase: Phrase, places: PlaceTable) -> bool:
-    """Whether a sound reading explains all that this one does and more, with a place too well known to be chance."""
-    counted = ~phrase.roles[Role.METRO]  # the county of Greater London must not hide the metro of London
-    used, prominences = reading.used & counted, places.prominences
-    needed = min(WELL_KNOWN, prominences[reading.entries[0] >> KIND_BITS])
-    return any(sure & used == used != sure & counted and prominences[place] >= needed for sure, place in sound)
+def _unbeaten(
+    readings: list[Reading], sound: list[tuple[int, int]], phrase: Phrase, places: PlaceTable
+) -> list[Reading]:
+    """A sound reading beats another if it explains all its words and more, with a place too well known to be chance."""
+    counted = ~phrase.metro_words  # the county of Greater London must not hide the metro of London
+    prominences = places.prominences
+    best: dict[int, float] = {}  # by the words explained
+    for sure, place in sound:
+        if prominences[place] > best.get(sure & counted, -inf):
+            best[sure & counted] = prominences[place]
+    rivals: dict[int, float] = {}  # the same, among the readings that explain more
+    kept = []
+    for reading in readings:
+        used = reading.used & counted
+        if (rival := rivals.get(used)) is None:
+            rival = -inf
+            for sure, prominence in best.items():
+                if sure & used == used != sure and prominence > rival:
+                    rival = prominence
+            rivals[used] = rival
+        if rival < WELL_KNOWN and rival < prominences[reading.entries[0] >> KIND_BITS]:
+            kept.append(reading)
+    return kept

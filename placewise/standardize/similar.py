@@ -1,44 +1,66 @@
-"""Dense retrieval: choosing the spans of a phrase that may be misspelt names, and finding what they are near."""
+"""Dense retrieval: finding the names that the doubtful spans of phrases are near."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice
 
-import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, JaroWinkler
 
+from placewise.call import stage
 from placewise.places import AliasKind, PlaceType
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import PlaceTable
 from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
 from placewise.standardize.mentions import SIMILAR, Likeness, Mention
-from placewise.standardize.phrase import Gap, Phrase, runs, span_mask
+from placewise.standardize.phrase import Phrase, span_mask
 from placewise.standardize.ranker import Scored
-from placewise.standardize.vocabulary import Role
+from placewise.standardize.spans import likely_spans
 from placewise.text import fold
 from placewise.vectors import Hit
 
 DOUBT = 0.03
-# Bounds on the work for one phrase.
-MOST_SPANS = 5
-LONGEST_SPAN = 8  # words
-SHORTEST_KEY = 4
 HITS = 24
 KEPT = 10
 CLOSE = 0.8  # an edit similarity past which a wider scope is not worth a scan
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Span:
     start: int
     end: int
     mask: int
     key: str
     around: list[int]  # the containers that the rest of the phrase names
-    vector: NDArray[np.float32] | None = None
     hits: dict[int, tuple[float, Hit]] = field(default_factory=dict)  # by place, with their edit similarity
+
+    def add(self, hits: Sequence[Hit], well_known: bool) -> bool:
+        """Whether it now has a close name."""
+        for hit in hits:
+            self.hits[hit.place] = OSA.normalized_similarity(self.key, hit.key), hit
+        if well_known:  # a guess at what people mean, so only a very near name stops there
+            return any(OSA.distance(self.key, hit.key) <= 1 + len(self.key) // 10 for _, hit in self.hits.values())
+        return any(similarity >= CLOSE for similarity, _ in self.hits.values())
+
+
+class Doubt:
+    """A phrase that the alias table did not settle: the spans to search for, and the words that still need it."""
+
+    def __init__(self, phrase: Phrase, exact: Sequence[Mention], none: float, scope: Scope, places: PlaceTable) -> None:
+        """Known words are searched widely only if `none`, the chance that all exact readings are wrong, is high."""
+        containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, places))}
+        unknown = unknown_words(phrase, exact)
+        self.phrase, self.scope, self.spans = phrase, scope, list[_Span]()
+        self.words = phrase.all if none >= DOUBT else unknown
+        self.settled = 0  # the words that a close name covers
+        for start, end in likely_spans(phrase, unknown, [(each.start, each.end) for each in containers]):
+            mask = span_mask(start, end)
+            around = _smallest([rows for mention, rows in containers.items() if not mention.mask & mask], places)
+            if around or mask & self.words:
+                self.spans.append(_Span(start, end, mask, "".join(phrase.keys[start:end]), around))
+
+    def is_open(self, span: _Span) -> bool:
+        return bool(span.mask & self.words and not span.mask & self.settled)
 
 
 def needs_encoder(phrase: Phrase, scored: Scored) -> bool:
@@ -46,85 +68,75 @@ def needs_encoder(phrase: Phrase, scored: Scored) -> bool:
     if scored.none >= DOUBT:
         return True
     best = scored.candidates.readings[scored.probabilities.index(max(scored.probabilities))]
-    return not best.name.plausible or best.used | phrase.roles[Role.METRO] | phrase.numeric != phrase.all
+    return not best.name.plausible or best.used | phrase.metro_words | phrase.numeric != phrase.all
 
 
-def whole_phrase_hits(phrase: Phrase, snapshot: Snapshot, scope: Scope, count: int) -> list[Hit]:
+def whole_phrase_hits(
+    phrases: Sequence[Phrase], scopes: Sequence[Scope], snapshot: Snapshot, count: int = HITS
+) -> list[list[Hit]]:
     """The paper's system: one vector for the whole phrase."""
-    if not any(phrase.keys):
-        return []
-    return snapshot.vectors.search(_embed_span(phrase, 0, phrase.count, snapshot), [scope], max(count, HITS))[0]
+    vectors = snapshot.encoder.embed_phrases([phrase.text_of(0, phrase.count) for phrase in phrases])
+    with stage("search"):
+        return snapshot.vectors.search(vectors, scopes, count)
 
 
-def _embed_span(phrase: Phrase, start: int, end: int, snapshot: Snapshot) -> NDArray[np.float32]:
-    return snapshot.encoder.embed_phrases([phrase.text_of(start, end)])
-
-
-def _unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
+def unknown_words(phrase: Phrase, mentions: Sequence[Mention]) -> int:
     known = phrase.vocabulary | phrase.numeric | phrase.common
     for mention in mentions:
         known |= mention.mask if mention.plausible else 0
     return phrase.all & ~known
 
 
-def similar_mentions(
-    phrase: Phrase, exact: Sequence[Mention], none: float, snapshot: Snapshot, scope: Scope
-) -> list[Mention]:
-    """Search inside the phrase's own qualifiers, then among well-known places, then everywhere.
+def similar_mentions(doubts: Sequence[Doubt], snapshot: Snapshot) -> list[list[Mention]]:
+    """Search inside each phrase's own qualifiers, then among well-known places, then everywhere.
 
-    A close name ends the widening for the words that it covers. Known words are searched widely only when the exact
-    readings are in doubt: `none` is the probability that they are all wrong.
+    A close name ends the widening for the words that it covers. All the spans are embedded in one call, and each of
+    the three steps is one search.
     """
-    places = snapshot.places
-    containers = {mention: rows for mention in exact if (rows := _containers(mention, phrase, places))}
-    unknown, spans = _unknown_words(phrase, exact), []
-    for start, end in _spans(phrase, unknown, containers):
-        mask = span_mask(start, end)
-        around = _smallest([rows for mention, rows in containers.items() if not mention.mask & mask], places)
-        spans.append(_Span(start, end, mask, "".join(phrase.keys[start:end]), around))
-    settled = 0
+    places, spans = snapshot.places, [(doubt, span) for doubt in doubts for span in doubt.spans]
+    if not spans:
+        return [[] for _ in doubts]
+    vectors = snapshot.encoder.embed_phrases([doubt.phrase.text_of(span.start, span.end) for doubt, span in spans])
 
-    def search(span: _Span, within: Scope) -> bool:
-        if span.vector is None:
-            span.vector = _embed_span(phrase, span.start, span.end, snapshot)
-        for hit in snapshot.vectors.search(span.vector, [within], HITS)[0]:
-            span.hits[hit.place] = OSA.normalized_similarity(span.key, hit.key), hit
-        if within.well_known:  # a guess at what people mean, so only a very near name stops there
-            return any(OSA.distance(span.key, hit.key) <= 1 + len(span.key) // 10 for _, hit in span.hits.values())
-        return any(similarity >= CLOSE for similarity, _ in span.hits.values())
+    def search(scopes: dict[int, Scope]) -> Iterator[tuple[Doubt, _Span, list[Hit]]]:
+        if scopes:
+            with stage("search"):
+                found = snapshot.vectors.search(vectors[list(scopes)], list(scopes.values()), HITS)
+            yield from ((*spans[at], hits) for at, hits in zip(scopes, found, strict=True))
 
-    for span in spans:
-        if span.around and search(span, scope.narrowed(span.around, places)):
-            settled |= span.mask
-    doubtful = phrase.all if none >= DOUBT else unknown
-    for wider in (scope._replace(well_known=True), scope):
-        for span in spans:
-            if span.mask & doubtful and not span.mask & settled and search(span, wider):
-                settled |= span.mask
-    return [_mention(span, places) for span in spans if span.hits]
+    inside = {at: doubt.scope.narrowed(span.around, places) for at, (doubt, span) in enumerate(spans) if span.around}
+    for doubt, span, hits in search(inside):
+        if span.add(hits, well_known=False):
+            doubt.settled |= span.mask
+    for well_known in (True, False):
+        wider = {at: doubt.scope for at, (doubt, span) in enumerate(spans) if doubt.is_open(span)}
+        for doubt, span, hits in search({at: scope._replace(well_known=well_known) for at, scope in wider.items()}):
+            if doubt.is_open(span) and span.add(hits, well_known):  # a likelier span may just have settled its words
+                doubt.settled |= span.mask
+    return [[_mention(span, places) for span in doubt.spans if span.hits] for doubt in doubts]
 
 
 def _mention(span: _Span, places: PlaceTable) -> Mention:
-    key, around, hits = span.key, span.around, list(span.hits.values())
-    hits.sort(key=lambda pair: -pair[0] - pair[1].score)
-    inside = [pair for pair in hits[KEPT:] if any(places.contains(outer, pair[1].place) for outer in around)]
-    best_similarity, best_cosine = max(pair[0] for pair in hits), max(pair[1].score for pair in hits)
+    key, hits = span.key, sorted(span.hits.values(), key=lambda pair: -pair[0] - pair[1].score)
+    rest = hits[KEPT:] if span.around else ()
+    inside = (pair for pair in rest if any(places.contains(outer, pair[1].place) for outer in span.around))
+    best_similarity, best_cosine = max([pair[0] for pair in hits]), max([pair[1].score for pair in hits])
     nearest = {}
-    for similarity, hit in hits[:KEPT] + inside[: KEPT // 2]:
-        edits = OSA.distance(key, hit.key)
+    for similarity, (place, name, cosine) in (*hits[:KEPT], *islice(inside, KEPT // 2)):
+        edits = OSA.distance(key, name)
         likeness = Likeness(
-            cosine=hit.score,
-            cosine_behind_best=best_cosine - hit.score,
+            cosine=cosine,
+            cosine_behind_best=best_cosine - cosine,
             edit_similarity=similarity,
             edit_similarity_behind_best=best_similarity - similarity,
             edits=min(edits, 6),
             one_edit=edits <= 1,
-            jaro_winkler=JaroWinkler.similarity(key, hit.key),
-            is_prefix=hit.key.startswith(key),
-            extends_name=key.startswith(hit.key),
-            canonical_similarity=OSA.normalized_similarity(key, fold(places.names[hit.place])),
+            jaro_winkler=JaroWinkler.similarity(key, name),
+            is_prefix=name.startswith(key),
+            extends_name=key.startswith(name),
+            canonical_similarity=OSA.normalized_similarity(key, fold(places.names[place])),
         )
-        nearest[hit.place] = hit.key, likeness
+        nearest[place] = name, likeness
     return Mention(span.start, span.end, span.mask, [row << KIND_BITS | SIMILAR for row in nearest], nearest=nearest)
 
 
@@ -142,44 +154,3 @@ def _smallest(groups: list[list[int]], places: PlaceTable) -> list[int]:
     outers = {outer for row in rows for outer in places.contexts[row]} & rows
     nested = [row for row in rows - outers if not outers.isdisjoint(places.contexts[row])]
     return nested or list(rows)
-
-
-def _spans(phrase: Phrase, unknown: int, containers: dict[Mention, list[int]]) -> list[tuple[int, int]]:
-    """Each stretch between separators, with and without the qualifiers and modifiers at its ends. Longest first."""
-    numbers = [(at, at + 1) for at in range(phrase.count) if phrase.numeric >> at & 1]
-    qualifiers = [(mention.start, mention.end) for mention in containers]
-    peelable = [*qualifiers, *phrase.terms, *numbers]
-    edges = [at for at in range(phrase.count + 1) if phrase.breaks >> at & 1]
-    ranks: dict[tuple[int, int], int] = {}
-    for low, high in pairwise(edges):
-        starts, ends = {low}, {high}
-        for start, end in sorted(peelable):
-            if start in starts and end < high:
-                starts.add(end)
-        for start, end in sorted(peelable, reverse=True):
-            if end in ends and start > low:
-                ends.add(start)
-        ranks |= {(start, end): 0 for start in starts for end in ends if 0 < end - start <= LONGEST_SPAN}
-    # In running text, try the unknown words alone.
-    for start, end in runs(unknown):
-        if end - start <= LONGEST_SPAN and not phrase.gaps[Gap.GLUED] & (1 << start | 1 << end):
-            ranks.setdefault((start, end), 1)
-    modifiers = phrase.vocabulary | phrase.numeric
-    # A name can begin with "the" or "el", but not with "based in".
-    lead_ins = {start for start, end in phrase.terms if end - start > 1 and phrase.roles[Role.FILLER] >> start & 1}
-    spans = [
-        span
-        for span in ranks
-        if span[0] not in lead_ins
-        if span_mask(*span) & ~modifiers
-        and not span_mask(*span) & phrase.roles[Role.NOT]
-        and sum(map(len, phrase.keys[slice(*span)])) >= SHORTEST_KEY
-        if span not in qualifiers or not _is_qualifier(span, phrase)
-    ]
-    spans.sort(key=lambda span: (not span_mask(*span) & unknown, ranks[span], span[0] - span[1], span))
-    return spans[:MOST_SPANS]
-
-
-def _is_qualifier(span: tuple[int, int], phrase: Phrase) -> bool:
-    """A state's exact name after other words needs no search; at the start it may be a misspelling of another."""
-    return span[0] > 0 or span[1] == phrase.count

@@ -2,10 +2,11 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from placewise.call import stage, while_awaited
 from placewise.errors import InvalidArgumentError, PlacewiseError, UnavailableError
 from placewise.release.folder import RANKER
 from placewise.release.overlay import Overlay
@@ -13,14 +14,34 @@ from placewise.release.place_table import check_language
 from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
 from placewise.standardize.bias import Bias
-from placewise.standardize.candidates import WIDTH, CandidateFinder
+from placewise.standardize.candidates import NO_CANDIDATES, WIDTH, CandidateFinder, Candidates
 from placewise.standardize.decision import Choice, biased, by_place, decide, further_places, names_no_place
 from placewise.standardize.explanation import explain_candidate, explain_hit
-from placewise.standardize.mentions import exact_mentions
+from placewise.standardize.mentions import Mention, exact_mentions
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K, Answer, Explanation, Match, Mode, Query, Status
-from placewise.standardize.ranker import Ranker
-from placewise.standardize.similar import needs_encoder, similar_mentions, whole_phrase_hits
+from placewise.standardize.ranker import Ranker, Scored
+from placewise.standardize.similar import HITS, Doubt, needs_encoder, similar_mentions, whole_phrase_hits
+from placewise.vectors import Hit
+
+TOGETHER = 1024  # phrases of a batch that go through the stages at once, which bounds its memory
+_HYBRID, _DENSE = Mode.HYBRID, Mode.DENSE
+_UNSCORED = Scored(NO_CANDIDATES, [], 1.0, [])
+
+
+@dataclass(slots=True, eq=False)
+class _Task:
+    """One query on its way through the stages."""
+
+    query: Query
+    phrase: Phrase
+    scope: Scope
+    bias: Bias | None
+    mentions: list[Mention]
+    scored: Scored = _UNSCORED
+    searched: bool = False
+    hits: list[Hit] | None = None  # in DENSE mode
+    outage: UnavailableError | None = None  # why it was not searched
 
 
 class Standardizer:
@@ -43,63 +64,118 @@ class Standardizer:
         later.snapshot = self.snapshot.with_overlay(overlay)
         return later
 
+    def standardize(self, query: Query | str) -> Answer:
+        [answer] = self._resolve([self._read(query)])
+        if isinstance(answer, PlacewiseError):
+            raise answer
+        return answer
+
     def standardize_batch(self, queries: Sequence[Query | str]) -> list[Answer | PlacewiseError]:
-        """In order, with its error in place of a bad query's answer."""
+        """In order, with its error in place of a bad query's answer. Equal queries share one answer.
+
+        It stops short if the call being served is no longer awaited.
+        """
         answers: list[Answer | PlacewiseError] = []
-        for query in queries:
-            try:
-                answers.append(self.standardize(query))
-            except PlacewiseError as error:
-                answers.append(error)
+        for start in while_awaited(range(0, len(queries), TOGETHER)):
+            answers += self._resolve_distinct(queries[start : start + TOGETHER])
         return answers
 
-    def standardize(self, query: Query | str) -> Answer:
-        query = _checked(query)
-        try:
-            return self._ranked(query)
-        except UnavailableError:
-            if query.refuse_degraded:
-                raise
-            answer = self._ranked(replace(query, mode=Mode.LEXICAL))
-            return answer._replace(status=answer.status if answer.matches else Status.UNDETERMINED, degraded=True)
+    def _resolve_distinct(self, queries: Sequence[Query | str]) -> list[Answer | PlacewiseError]:
+        tasks, each_query = list[_Task](), list[int | PlacewiseError]()
+        latest: dict[str, tuple[Query | str, int]] = {}  # by phrase
+        for query in while_awaited(queries):
+            phrase = query if isinstance(query, str) else query.phrase
+            try:
+                if phrase not in latest or latest[phrase][0] != query:
+                    tasks.append(self._read(query))
+                    latest[phrase] = query, len(tasks) - 1
+                each_query.append(latest[phrase][1])
+            except PlacewiseError as error:
+                each_query.append(error)
+        answers = self._resolve(tasks)
+        return [answers[each] if isinstance(each, int) else each for each in each_query]
 
-    def _ranked(self, query: Query) -> Answer:
-        answer = self._resolve(query, WIDTH)
+    def _resolve(self, tasks: Sequence[_Task]) -> list[Answer | PlacewiseError]:
+        """Each stage takes all the phrases that need it at once."""
+        dense, doubtful = list[_Task](), list[_Task]()
+        with stage("lexical"):
+            self._score(tasks)
+        for task in tasks:
+            if task.query.mode is _HYBRID and needs_encoder(task.phrase, task.scored):
+                doubtful.append(task)
+            elif task.query.mode is _DENSE and task.phrase.offsets[-1]:
+                dense.append(task)
+        try:
+            if dense:
+                self._search_whole(dense)
+            if doubtful:
+                self._search_spans(doubtful)
+        except UnavailableError as outage:
+            self._degrade([task for task in dense + doubtful if not task.searched], outage)
+        return list(map(self._conclude, tasks))
+
+    def _read(self, query: Query | str) -> _Task:
+        query = _checked(query)
+        phrase = Phrase(query.phrase, self.snapshot.vocabulary)
+        scope, bias = self._scope(query), self._bias(query, phrase)
+        mentions = [] if query.mode is _DENSE else exact_mentions(phrase, self.snapshot)
+        return _Task(query, phrase, scope, bias, mentions)
+
+    def _score(self, tasks: Sequence[_Task]) -> None:
+        for task, scored in zip(tasks, self._ranker.score([self._find(task, WIDTH) for task in tasks]), strict=True):
+            task.scored = scored
+
+    def _find(self, task: _Task, width: int) -> Candidates:
+        return self._finder.find(task.phrase, task.mentions, task.scope, task.bias, task.searched, width)
+
+    def _search_whole(self, tasks: Sequence[_Task]) -> None:
+        count = max(HITS, *(task.query.top_k for task in tasks))
+        found = whole_phrase_hits([task.phrase for task in tasks], [task.scope for task in tasks], self.snapshot, count)
+        for task, hits in zip(tasks, found, strict=True):
+            task.hits, task.searched = hits, True
+
+    def _search_spans(self, tasks: Sequence[_Task]) -> None:
+        doubts = [Doubt(task.phrase, task.mentions, task.scored.none, task.scope, self.places) for task in tasks]
+        for task, mentions in zip(tasks, similar_mentions(doubts, self.snapshot), strict=True):
+            task.mentions, task.searched = task.mentions + mentions, True
+        self._score(tasks)
+
+    def _degrade(self, tasks: Sequence[_Task], outage: UnavailableError) -> None:
+        for task in tasks:
+            task.outage, task.mentions = outage, exact_mentions(task.phrase, self.snapshot)
+        self._score(tasks)
+
+    def _conclude(self, task: _Task) -> Answer | PlacewiseError:
+        query = task.query
+        if task.outage and query.refuse_degraded:
+            return task.outage
+        answer = self._decide(task, WIDTH)
         if query.top_k > max(WIDTH, len(answer.matches)) and answer.matches:
             # A long list gets its tail from a second, wider pass, so that top_k never changes a confidence or status.
             shown, least = {match.place.id for match in answer.matches}, answer.matches[-1].confidence
-            tail = [match for match in self._resolve(query, query.top_k).matches if match.place.id not in shown]
+            tail = [match for match in self._decide(task, query.top_k).matches if match.place.id not in shown]
             tail = [match._replace(confidence=min(match.confidence, least)) for match in tail]
             answer.matches.extend(tail[: query.top_k - len(shown)])
+        if task.outage:
+            return answer._replace(status=answer.status if answer.matches else Status.UNDETERMINED, degraded=True)
         return answer
 
-    def _resolve(self, query: Query, width: int) -> Answer:
-        scope = self._scope(query)
-        phrase = Phrase(query.phrase, self.snapshot.vocabulary)
-        bias = self._bias(query, phrase)
-        if query.mode is Mode.DENSE:
-            return self._dense(query, phrase, scope, bias, width)
-
-        find = partial(self._finder.find, phrase, scope=scope, bias=bias, width=width)
-        mentions = exact_mentions(phrase, self.snapshot)
-        scored = self._ranker.score(find(mentions, searched=False))
-        if query.mode is Mode.HYBRID and needs_encoder(phrase, scored):
-            mentions += similar_mentions(phrase, mentions, scored.none, self.snapshot, scope)
-            scored = self._ranker.score(find(mentions, searched=True))
+    def _decide(self, task: _Task, width: int) -> Answer:
+        if task.hits is not None:
+            return self._dense(task, task.hits[: max(width, HITS)])
+        scored = task.scored if width == WIDTH else self._ranker.score([self._find(task, width)])[0]
         if names_no_place(scored.probabilities, scored.none) and (self._abstains or not scored.probabilities):
             return self._no_match()
-        ranked = self._rank(scored.candidates.places, scored.probabilities, bias)
+        ranked = self._rank(scored.candidates.places, scored.probabilities, task.bias)
         further = further_places(ranked[0], scored, self.places)
-        return self._answer(query, ranked, further, partial(explain_candidate, phrase, scored.candidates))
+        return self._answer(task.query, ranked, further, partial(explain_candidate, task.phrase, scored.candidates))
 
-    def _dense(self, query: Query, phrase: Phrase, scope: Scope, bias: Bias | None, width: int) -> Answer:
-        hits = whole_phrase_hits(phrase, self.snapshot, scope, width)
-        rows = [hit.place for hit in hits]
+    def _dense(self, task: _Task, hits: Sequence[Hit]) -> Answer:
         probabilities, none = self._ranker.score_dense(hits, self.places)
         if names_no_place(probabilities, none):
             return self._no_match()
-        ranked = self._rank(rows, probabilities, bias)
-        return self._answer(query, ranked, [], lambda at: explain_hit(phrase, hits[at]))
+        ranked = self._rank([hit.place for hit in hits], probabilities, task.bias)
+        return self._answer(task.query, ranked, [], lambda at: explain_hit(task.phrase, hits[at]))
 
     def _rank(self, rows: Sequence[int], probabilities: list[float], bias: Bias | None) -> list[Choice]:
         if bias:

@@ -1,9 +1,10 @@
 """Vector search in this process: FAISS scans 8-bit codes, and the best are scored again in float."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import repeat
 
 import faiss
 import numpy as np
@@ -15,6 +16,7 @@ from placewise.release.columns import Arrays, Strings
 from placewise.release.place_table import WELL_KNOWN, PlaceTable
 from placewise.scope import Scope
 from placewise.vectors import Hit, PlaceVectors
+from placewise.vectors.blocks import Run, likeliest_blocks
 
 _NAMES_PER_PLACE = 4  # how many more names than places the first scan keeps
 
@@ -37,73 +39,111 @@ def pack_vectors(vectors: NDArray[np.float16], tables: Arrays) -> Arrays:
 
 
 class FaissStore:
-    """Vectors are in the order of their places, so a filter by container is a scan of part of the array."""
+    """Codes are in the order of their slots, each tier's places in turn, so a filter by container scans a few runs.
+
+    Edited places have their codes in a second array in that order. Its ids are the slots, counted on from the
+    release's last vector.
+    """
 
     def __init__(self, arrays: Arrays, places: PlaceTable) -> None:
         self._places = places
-        self._keys = Strings(arrays, "vector.key")
-        self._starts = arrays["vector.code_starts"].data
-        self._floats, self._codes = arrays["vector.float"], arrays["vector.code"]
-        self._quantizer = _quantizer(arrays["vector.bounds"])
-        self._ids = arrays["vector.code_ids"]
-        self._owners = np.repeat(np.arange(len(places), dtype=np.int32), np.diff(arrays["vector.starts"]))
-        self._of_types = lru_cache(maxsize=None)(self._type_bitmap)  # there are only 63 sets of types
+        self._keys, self._floats = Strings(arrays, "vector.key"), arrays["vector.float"]
+        self._first_vectors, self._first_codes = arrays["vector.starts"], arrays["vector.code_starts"].data
+        self._quantizer, self._spreads = _quantizer(arrays["vector.bounds"]), arrays["vector.bounds"][DIMENSIONS:]
+        self._released = Run(arrays["vector.code"], arrays["vector.code_ids"])
+        self._edited = Run(np.empty((0, DIMENSIONS), np.uint8), np.empty(0, np.int64))
         self._replaced: dict[int, PlaceVectors] = {}
+        self._of_types = lru_cache(maxsize=None)(self._type_bitmap)  # there are only 63 sets of types
 
     def replacing(self, places: Mapping[int, PlaceVectors]) -> "FaissStore":
+        rows = np.fromiter(places, np.int64)
+        slots = rows + len(self._places) * (self._places.arrays["place.prominence"][rows] < WELL_KNOWN)
+        ids = (slots + len(self._floats)).repeat([len(own.keys) for own in places.values()])
+        vectors = [np.empty((0, DIMENSIONS)), *(own.vectors for own in places.values())]
+        codes = self._quantizer.compute_codes(np.concatenate(vectors, dtype=np.float32))
+        kept = np.flatnonzero(~np.isin(self._edited.ids, slots + len(self._floats)))
+        ids, codes = np.concatenate([self._edited.ids, ids]), np.concatenate([self._edited.codes, codes])
+        kept = np.concatenate([kept, np.arange(len(self._edited.ids), len(ids))])
+        order = kept[np.argsort(ids[kept], kind="stable")]
         store = copy.copy(self)
-        store._replaced = {**self._replaced, **places}
+        store._edited, store._replaced = Run(codes.take(order, axis=0), ids[order]), {**self._replaced, **places}
         return store
 
     def search(self, queries: NDArray[np.float32], scopes: Sequence[Scope], count: int) -> list[list[Hit]]:
-        return [self._search(query, scope, count) for query, scope in zip(queries, scopes, strict=True)]
+        alike = defaultdict(list)
+        for at, (ranges, *rest) in enumerate(scopes):
+            alike[*ranges, *rest].append(at)
+        found: dict[int, list[Hit]] = {}
+        for pending in alike.values():
+            scope = scopes[pending[0]]
+            runs = self._runs(scope)
+            # An edited place's old codes are still scanned, and take room in the list.
+            depth = count * _NAMES_PER_PLACE * (len(self._floats) + len(self._edited.ids)) // len(self._floats)
+            while pending:
+                # The blocks that are best over all may hold no place of the types.
+                narrowed = (
+                    repeat(runs) if scope.types else likeliest_blocks(runs, queries[pending] * self._spreads, depth)
+                )
+                for at, own in zip(pending, narrowed, strict=False):
+                    ids = self._scan(queries[at], own, scope.types, depth)
+                    hits = self._best_of_each_place(queries[at], ids, count)
+                    if len(hits) == count or len(ids) < depth:
+                        found[at] = hits
+                # For the others, a few places with many names filled the list.
+                pending, depth = [at for at in pending if at not in found], depth * 4
+        return [found[at] for at in range(len(queries))]
 
-    def _search(self, query: NDArray[np.float32], scope: Scope, count: int) -> list[Hit]:
-        depth = count * _NAMES_PER_PLACE
-        while True:
-            ids = self._scan(query, scope, depth)
-            hits = self._best_of_each_place(query, ids, count)
-            if len(hits) == count or len(ids) < depth:
-                break
-            depth *= 4  # a few places with many names filled the list
-        for place, (keys, vectors) in self._replaced.items():
-            if keys and scope.admits(place, self._places):
-                scores = vectors @ query
-                hits.append(Hit(place, keys[int(scores.argmax())], float(scores.max())))
-        return sorted(hits, key=lambda hit: -hit.score)[:count] if self._replaced else hits
+    def _runs(self, scope: Scope) -> list[Run]:
+        tiers = (0,) if scope.well_known else (0, len(self._places))
+        slots = [(tier + low, tier + high) for tier in tiers for low, high in scope.ranges]
+        bounds = [(self._released, self._first_codes[low], self._first_codes[high]) for low, high in slots]
+        if self._replaced and slots:
+            edited = self._edited.ids.searchsorted(np.add(slots, len(self._floats))).tolist()
+            bounds += [(self._edited, start, end) for start, end in edited]
+        return [Run(codes[start:end], ids[start:end]) for (codes, ids), start, end in bounds if start < end]
 
-    def _scan(self, query: NDArray[np.float32], scope: Scope, depth: int) -> NDArray[np.int64]:
+    def _scan(
+        self, query: NDArray[np.float32], runs: Sequence[Run], types: frozenset[PlaceType], depth: int
+    ) -> NDArray[np.int64]:
         # An index's own search would visit every row to apply a range. Its scanner takes any run of codes.
-        selector = faiss.IDSelectorBitmap(self._of_types(scope.types)) if scope.types else None
+        selector = faiss.IDSelectorBitmap(self._of_types(types)) if types else None
         scanner = self._quantizer.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, selector, False)
-        scores, ids = np.full(depth, -np.inf, np.float32), np.full(depth, -1, np.int64)
-        heap = faiss.swig_ptr(scores), faiss.swig_ptr(ids), depth
+        scores, best = np.full(depth, -np.inf, np.float32), np.full(depth, -1, np.int64)
+        heap = faiss.swig_ptr(scores), faiss.swig_ptr(best), depth
         scanner.set_query(faiss.swig_ptr(query))
         scanner.set_list(0, 0.0)
-        tiers = (0,) if scope.well_known else (0, len(self._places))
-        for tier, (low, high) in product(tiers, scope.ranges):
-            start, end = self._starts[tier + low], self._starts[tier + high]
-            if start < end:
-                codes, row_ids = faiss.swig_ptr(self._codes[start:end]), faiss.swig_ptr(self._ids[start:end])
-                scanner.scan_codes(end - start, codes, row_ids, *heap)
+        for codes, ids in runs:
+            scanner.scan_codes(len(ids), faiss.swig_ptr(codes), faiss.swig_ptr(ids), *heap)
         # Python does not own the scanner, and claiming it with `thisown` corrupts SWIG's table of types.
         scanner.__swig_destroy__(scanner)
-        return ids[ids >= 0]
+        return np.sort(best[best >= 0])
 
     def _best_of_each_place(self, query: NDArray[np.float32], ids: NDArray[np.int64], count: int) -> list[Hit]:
-        scores = self._floats[ids].astype(np.float32) @ query
-        order = np.lexsort((ids, -scores))
+        released = ids.searchsorted(len(self._floats))
+        ids, edited = ids[:released], ids[released:]
+        # Not a matrix product, whose rounding depends on a row's position: equal vectors must tie.
+        scores = np.vecdot(self._floats.take(ids, axis=0).astype(np.float32), query)
+        owners = self._first_vectors.searchsorted(ids, "right") - 1
+        order = np.argsort(-scores, kind="stable")
         hits: dict[int, Hit] = {}
-        ids = ids[order]
-        for place, at, score in zip(self._owners[ids].tolist(), ids.tolist(), scores[order].tolist(), strict=True):
+        for place, at, score in zip(owners[order].tolist(), ids[order].tolist(), scores[order].tolist(), strict=True):
             if place not in hits and place not in self._replaced:
                 hits[place] = Hit(place, self._keys[at], score)
                 if len(hits) == count:
                     break
-        return list(hits.values())
+        if not len(edited):
+            return list(hits.values())
+        for place in set(((edited - len(self._floats)) % len(self._places)).tolist()):
+            keys, vectors = self._replaced[place]
+            own = vectors.dot(query).tolist()
+            hits[place] = Hit(place, keys[own.index(max(own))], max(own))
+        return sorted(hits.values(), key=lambda hit: (-hit.score, hit.place))[:count]
 
     def _type_bitmap(self, types: frozenset[PlaceType]) -> NDArray[np.uint8]:
-        return np.packbits(np.isin(self._places.arrays["place.type"], list(types))[self._owners], bitorder="little")
+        """By id."""
+        allowed = np.isin(self._places.arrays["place.type"], list(types))
+        by_id = np.concatenate([allowed.repeat(np.diff(self._first_vectors)), allowed, allowed])
+        return np.packbits(by_id, bitorder="little")
 
 
 def _quantizer(bounds: NDArray[np.float32]) -> "faiss.ScalarQuantizer":

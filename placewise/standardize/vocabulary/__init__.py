@@ -29,6 +29,7 @@ class Vocabulary:
         for name, terms in read_rows(folder / "words.tsv"):
             self.terms[Role[name.upper()]] += terms.split("|")
         self.roles = {unaccented(spelling(term)): role for role, terms in self.terms.items() for term in terms}
+        self.beginnings = {term[:end] for term in self.roles for end in range(len(term) + 1)}
         # From 0 to 1: how often the word is used as an ordinary word and not as a name.
         self.commonness: dict[str, float] = {
             word: float(level) for level, words in read_rows(folder / "common_words.tsv") for word in words.split("|")

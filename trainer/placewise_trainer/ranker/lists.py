@@ -12,7 +12,7 @@ from placewise.standardize.candidates import CandidateFinder, Candidates
 from placewise.standardize.mentions import exact_mentions
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.ranker import Ranker, dense_features
-from placewise.standardize.similar import needs_encoder, similar_mentions, whole_phrase_hits
+from placewise.standardize.similar import Doubt, needs_encoder, similar_mentions, whole_phrase_hits
 from placewise_trainer.ranker.phrases import Example
 
 FIRST, FURTHER = 0, 1  # the ranker's outputs
@@ -41,17 +41,18 @@ class ListMaker:
         """Only for the phrases that serving would send to the encoder, so that the ranker is calibrated on those."""
         phrase, scope = Phrase(example.text, self._snapshot.vocabulary), self._finder.everywhere
         mentions = exact_mentions(phrase, self._snapshot)
-        scored = gate.score(self._finder.find(phrase, mentions, scope, bias, False))
+        [scored] = gate.score([self._finder.find(phrase, mentions, scope, bias, False)])
         if not needs_encoder(phrase, scored):
             return []
-        mentions += similar_mentions(phrase, mentions, scored.none, self._snapshot, scope)
+        doubt = Doubt(phrase, mentions, scored.none, scope, self._snapshot.places)
+        mentions += similar_mentions([doubt], self._snapshot)[0]
         return _lists(self._finder.find(phrase, mentions, scope, bias, True), example, bias)
 
     def dense(self, examples: Iterable[Example]) -> list[TrainingList]:
         lists = []
         for text, answers in examples:
             phrase = Phrase(text, self._snapshot.vocabulary)
-            if hits := whole_phrase_hits(phrase, self._snapshot, self._finder.everywhere, 1):
+            if any(phrase.keys) and (hits := whole_phrase_hits([phrase], [self._finder.everywhere], self._snapshot)[0]):
                 features = dense_features(hits, self._snapshot.places).astype(np.float16)
                 right = np.array([hit.place in answers for hit in hits])
                 lists.append(TrainingList(FIRST, features, _unbiased(hits), right))

@@ -174,9 +174,9 @@ class PhraseGenerator:
     def _wrapped(self) -> Example:
         template = self._random.choice(self._templates)
         text, (row,) = self._plain(power=self._random.choice([BARE, QUALIFIED]))
-        roles = Phrase(template.replace("{place}", ",").replace("{other}", ","), self._vocabulary).roles
+        wrapping = Phrase(template.replace("{place}", ",").replace("{other}", ","), self._vocabulary)
         text = template.replace("{place}", text).replace("{other}", self._plain(power=BARE).text)
-        return Example(text, (self._metro_of(row) if roles[Role.METRO] or roles[Role.NEAR] else row,))
+        return Example(text, (self._metro_of(row) if wrapping.metro_words or wrapping.near_words else row,))
 
     def _container(self) -> tuple[int, list[str]]:
         kind = self._namer.pick({PlaceType.ADMIN1: 50, PlaceType.COUNTRY: 35, PlaceType.CITY: 15})
