@@ -13,7 +13,7 @@ from placewise.places import AliasKind, PlaceType
 from placewise.release.alias_table import KIND_BITS, KIND_MASK
 from placewise.release.place_table import PlaceTable, Trait
 from placewise.standardize.mentions import SIMILAR, Likeness, Mention
-from placewise.standardize.phrase import Phrase
+from placewise.standardize.phrase import Phrase, between
 from placewise.standardize.readings import Reading
 from placewise.text import Script, script_of
 
@@ -196,7 +196,7 @@ def _name_features(phrase: Phrase, reading: Reading) -> NameFeatures:
     is_ascii, length = spelt.isascii(), phrase.offsets[end] - phrase.offsets[start]
     first = 1 << start
     before = first >> 1 & ~reading.used
-    beside = (first & ~phrase.breaks) >> 1 & ~reading.used | 1 << end & ~phrase.breaks & ~reading.used
+    beside = phrase.beside(start, end) & ~reading.used
     return NameFeatures(
         min(end - start, _MANY),
         log2(length + 1),
@@ -250,7 +250,7 @@ def _qualifier_features(phrase: Phrase, reading: Reading, places: PlaceTable) ->
             misspelt = max(misspelt, 1.1 - mention.nearest[outer][1].edit_similarity)
     continent, country, admin1, admin2, metro, city = levels
     used = reading.used
-    between = (1 << used.bit_length()) - ((used & -used) << 1)  # the gaps from the first word used to the last
+    inner = between(used)
     return QualifierFeatures(
         min(len(reading.qualifiers), _MANY),
         continent,
@@ -266,10 +266,10 @@ def _qualifier_features(phrase: Phrase, reading: Reading, places: PlaceTable) ->
         ordinary,
         inside,
         used & (1 << reading.name.start) - 1 > 0,
-        (phrase.ampersands | phrase.and_words & ~used) & between > 0,
-        phrase.slashes & between > 0,
-        min((between & ~used).bit_count(), _MANY),
-        phrase.brackets & between > 0,
+        (phrase.ampersands | phrase.and_words & ~used) & inner > 0,
+        phrase.slashes & inner > 0,
+        min((inner & ~used).bit_count(), _MANY),
+        phrase.brackets & inner > 0,
         reading.repeats > 0,
     )
 
@@ -304,7 +304,7 @@ def _leftover_features(phrase: Phrase, others: Sequence[_Other], reading: Readin
         min((unknown & earlier).bit_count(), _MANY),
         min((unknown & ~earlier).bit_count(), _MANY),
         log2(1 + phrase.letters(unknown)),
-        content & ((1 << name.start & ~phrase.breaks) >> 1 | 1 << name.end & ~phrase.breaks) > 0,
+        content & phrase.beside(name.start, name.end) > 0,
         min((content & phrase.common).bit_count(), _MANY),
         min((left & phrase.numeric).bit_count(), _MANY),
         left & phrase.metro_words > 0,

@@ -50,6 +50,11 @@ def span_mask(start: int, end: int) -> int:
     return (1 << end) - (1 << start)
 
 
+def between(mask: int) -> int:
+    """From after a mask's first word to its last. As gaps, those that lie between its words."""
+    return (1 << mask.bit_length()) - ((mask & -mask) << 1)
+
+
 def runs(mask: int) -> Iterator[tuple[int, int]]:
     """The start and end of each run of consecutive words in a mask."""
     while mask:
@@ -111,6 +116,10 @@ class Phrase:
 
     def stands_alone(self, start: int, end: int) -> bool:
         return bool(self.breaks >> start & self.endings >> end & 1)
+
+    def beside(self, start: int, end: int) -> int:
+        """The words on either side of a span, unless a separator stands between."""
+        return (1 << start & ~self.breaks) >> 1 | 1 << end & ~self.breaks
 
     def text_of(self, start: int, end: int) -> str:
         return "".join(("" if self.glued >> at & 1 else " ") + self.words[at] for at in range(start, end)).lstrip()

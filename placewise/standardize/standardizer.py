@@ -1,8 +1,9 @@
 """The Standardize pipeline."""
 
 import copy
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from placewise.scope import Scope
 from placewise.standardize.bias import Bias
 from placewise.standardize.candidates import NO_CANDIDATES, WIDTH, CandidateFinder, Candidates
 from placewise.standardize.decision import Choice, biased, by_place, decide, further_places, names_no_place
+from placewise.standardize.degraded import could_mislead
 from placewise.standardize.explanation import explain_candidate, explain_hit
 from placewise.standardize.mentions import Mention, exact_mentions
 from placewise.standardize.phrase import Phrase
@@ -37,7 +39,7 @@ class _Task:
     phrase: Phrase
     scope: Scope
     bias: Bias | None
-    mentions: list[Mention]
+    mentions: list[Mention] = field(default_factory=list)
     scored: Scored = _UNSCORED
     searched: bool = False
     hits: list[Hit] | None = None  # in DENSE mode
@@ -76,14 +78,15 @@ class Standardizer:
         It stops short if the call being served is no longer awaited.
         """
         answers: list[Answer | PlacewiseError] = []
-        for start in while_awaited(range(0, len(queries), TOGETHER)):
-            answers += self._resolve_distinct(queries[start : start + TOGETHER])
+        with suppress(UnavailableError):
+            for start in range(0, len(queries), TOGETHER):
+                answers += self._resolve_distinct(queries[start : start + TOGETHER])
         return answers
 
     def _resolve_distinct(self, queries: Sequence[Query | str]) -> list[Answer | PlacewiseError]:
         tasks, each_query = list[_Task](), list[int | PlacewiseError]()
         latest: dict[str, tuple[Query | str, int]] = {}  # by phrase
-        for query in while_awaited(queries):
+        for query in queries:
             phrase = query if isinstance(query, str) else query.phrase
             try:
                 if phrase not in latest or latest[phrase][0] != query:
@@ -97,53 +100,57 @@ class Standardizer:
 
     def _resolve(self, tasks: Sequence[_Task]) -> list[Answer | PlacewiseError]:
         """Each stage takes all the phrases that need it at once."""
-        dense, doubtful = list[_Task](), list[_Task]()
         with stage("lexical"):
-            self._score(tasks)
+            self._look_up([task for task in tasks if task.query.mode is not _DENSE])
+        dense, doubts = list[_Task](), dict[_Task, Doubt]()
         for task in tasks:
-            if task.query.mode is _HYBRID and needs_encoder(task.phrase, task.scored):
-                doubtful.append(task)
-            elif task.query.mode is _DENSE and task.phrase.offsets[-1]:
+            if task.query.mode is _DENSE and any(task.phrase.keys):
                 dense.append(task)
-        try:
-            if dense:
+            elif task.query.mode is _HYBRID and needs_encoder(task.phrase, task.scored):
+                doubts[task] = Doubt(task.phrase, task.mentions, task.scored.none, task.scope, self.places)
+                task.searched = not doubts[task].spans  # with no word to search for, an outage changes nothing
+        if dense or doubts:
+            try:
                 self._search_whole(dense)
-            if doubtful:
-                self._search_spans(doubtful)
-        except UnavailableError as outage:
-            self._degrade([task for task in dense + doubtful if not task.searched], outage)
+                self._search_spans(doubts)
+            except UnavailableError as outage:
+                for task in (*dense, *doubts):
+                    task.outage = None if task.searched else outage
+                self._look_up([task for task in dense if task.outage])
+            self._score([task for task in doubts if task.searched])
         return list(map(self._conclude, tasks))
 
     def _read(self, query: Query | str) -> _Task:
         query = _checked(query)
         phrase = Phrase(query.phrase, self.snapshot.vocabulary)
-        scope, bias = self._scope(query), self._bias(query, phrase)
-        mentions = [] if query.mode is _DENSE else exact_mentions(phrase, self.snapshot)
-        return _Task(query, phrase, scope, bias, mentions)
+        return _Task(query, phrase, self._scope(query), self._bias(query, phrase))
+
+    def _look_up(self, tasks: Sequence[_Task]) -> None:
+        for task in tasks:
+            task.mentions = exact_mentions(task.phrase, self.snapshot)
+        self._score(tasks)
 
     def _score(self, tasks: Sequence[_Task]) -> None:
-        for task, scored in zip(tasks, self._ranker.score([self._find(task, WIDTH) for task in tasks]), strict=True):
+        lists = [self._find(task, WIDTH) for task in while_awaited(tasks)]
+        if len(lists) < len(tasks):
+            raise UnavailableError("the call was cancelled or passed its deadline")
+        for task, scored in zip(tasks, self._ranker.score(lists), strict=True):
             task.scored = scored
 
     def _find(self, task: _Task, width: int) -> Candidates:
         return self._finder.find(task.phrase, task.mentions, task.scope, task.bias, task.searched, width)
 
     def _search_whole(self, tasks: Sequence[_Task]) -> None:
+        if not tasks:
+            return
         count = max(HITS, *(task.query.top_k for task in tasks))
         found = whole_phrase_hits([task.phrase for task in tasks], [task.scope for task in tasks], self.snapshot, count)
         for task, hits in zip(tasks, found, strict=True):
             task.hits, task.searched = hits, True
 
-    def _search_spans(self, tasks: Sequence[_Task]) -> None:
-        doubts = [Doubt(task.phrase, task.mentions, task.scored.none, task.scope, self.places) for task in tasks]
-        for task, mentions in zip(tasks, similar_mentions(doubts, self.snapshot), strict=True):
+    def _search_spans(self, doubts: Mapping[_Task, Doubt]) -> None:
+        for task, mentions in zip(doubts, similar_mentions(list(doubts.values()), self.snapshot), strict=True):
             task.mentions, task.searched = task.mentions + mentions, True
-        self._score(tasks)
-
-    def _degrade(self, tasks: Sequence[_Task], outage: UnavailableError) -> None:
-        for task in tasks:
-            task.outage, task.mentions = outage, exact_mentions(task.phrase, self.snapshot)
-        self._score(tasks)
 
     def _conclude(self, task: _Task) -> Answer | PlacewiseError:
         query = task.query
@@ -168,6 +175,10 @@ class Standardizer:
             return self._no_match()
         ranked = self._rank(scored.candidates.places, scored.probabilities, task.bias)
         further = further_places(ranked[0], scored, self.places)
+        if task.outage:
+            chosen = [(each.place, scored.candidates.readings[each.candidate]) for each in (ranked[0], *further)]
+            if could_mislead(task.phrase, task.mentions, chosen, self.places):
+                return self._no_match()
         return self._answer(task.query, ranked, further, partial(explain_candidate, task.phrase, scored.candidates))
 
     def _dense(self, task: _Task, hits: Sequence[Hit]) -> Answer:

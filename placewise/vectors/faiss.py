@@ -59,7 +59,7 @@ class FaissStore:
         rows = np.fromiter(places, np.int64)
         slots = rows + len(self._places) * (self._places.arrays["place.prominence"][rows] < WELL_KNOWN)
         ids = (slots + len(self._floats)).repeat([len(own.keys) for own in places.values()])
-        vectors = [np.empty((0, DIMENSIONS)), *(own.vectors for own in places.values())]
+        vectors = [np.empty((0, DIMENSIONS), np.float32), *(own.vectors for own in places.values())]
         codes = self._quantizer.compute_codes(np.concatenate(vectors, dtype=np.float32))
         kept = np.flatnonzero(~np.isin(self._edited.ids, slots + len(self._floats)))
         ids, codes = np.concatenate([self._edited.ids, ids]), np.concatenate([self._edited.codes, codes])
