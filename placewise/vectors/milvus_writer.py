@@ -118,7 +118,7 @@ class _Collection:
         self._send("CreateCollection", schema=schema.SerializeToString(), consistency_level="Bounded")
         # The well-known places go first, so that a scan of those alone reads one run.
         rows = np.argsort(snapshot.places.arrays["place.prominence"] < WELL_KNOWN, kind="stable").tolist()
-        self._write("Insert", snapshot, _entities(snapshot, rows))
+        self._insert(snapshot, _entities(snapshot, rows))
         self._connection.send("Flush", milvus_pb2.FlushRequest(collection_names=[self._name]), _WORK_TIMEOUT_S)
         index = parameters(index_type="FLAT", metric_type="IP", params="{}")
         self._send("CreateIndex", field_name="vector", extra_params=index)
@@ -139,7 +139,7 @@ class _Collection:
         for part in _batches(sorted(rows)):
             stored = set(self._query(f"({part[0]} <= place <= {part[-1]}) and place in {part}", "id"))
             wanted = {entity.id: entity for entity in _entities(snapshot, part)}
-            self._write("Upsert", snapshot, (entity for entity in wanted.values() if entity.id not in stored))
+            self._insert(snapshot, (entity for entity in wanted.values() if entity.id not in stored))
             for ids in _batches(stored - wanted.keys()):
                 self._send("Delete", expr=f"id in {ids}")
         self.count("Strong")
@@ -156,9 +156,9 @@ class _Collection:
         values: Sequence[int] = columns(response.fields_data).get(field, ())
         return values
 
-    def _write(self, method: str, snapshot: Snapshot, entities: Iterable[_Entity]) -> None:
+    def _insert(self, snapshot: Snapshot, entities: Iterable[_Entity]) -> None:
         for batch in _batches(entities):
-            self._send(method, fields_data=_field_data(snapshot, batch), num_rows=len(batch))
+            self._send("Insert", fields_data=_field_data(snapshot, batch), num_rows=len(batch))
 
     def _state(self) -> int:
         """Every operation starts here, so a server that does not answer fails it quickly."""

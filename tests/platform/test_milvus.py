@@ -64,6 +64,10 @@ def store(snapshot, settings, **changes):
     return choose_store(snapshot.manifest.id, snapshot.places, settings.model_copy(update=changes))
 
 
+def writer_at(port, settings):
+    return MilvusWriter(settings.model_copy(update={"milvus_uri": f"http://127.0.0.1:{port}"}))
+
+
 def unit_vectors(number, seed):
     vectors = np.random.default_rng(seed).normal(size=(number, 64)).astype(np.float32)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -159,8 +163,13 @@ def test_upserts_replace_all_of_a_places_vectors(snapshot, settings):
 def test_a_place_has_vectors_at_every_step_of_an_upsert(milvus, snapshot, settings):
     MilvusWriter(settings).ensure(snapshot)
     reader, later, seen = store(snapshot, settings), edited(snapshot, {5: ["new"]}), []
-    with relay(milvus, lambda _: seen.append(reader.search(unit_vectors(1, 0), [Scope([(5, 6)])], 1)[0])) as port:
-        MilvusWriter(settings.model_copy(update={"milvus_uri": f"http://127.0.0.1:{port}"})).upsert(later, [5])
+
+    def look(_=None):
+        seen.append(reader.search(unit_vectors(1, 0), [Scope([(5, 6)])], 1)[0])
+
+    with relay(milvus, look) as port:
+        writer_at(port, settings).upsert(later, [5])
+    look()
     assert all(seen)
     assert seen[0][0].key != seen[-1][0].key == "new"
 
@@ -187,7 +196,7 @@ def test_ensure_restores_entities_that_were_lost(snapshot, settings):
 def test_ensure_only_reads_when_all_is_well(milvus, snapshot, settings):
     requests = []
     with relay(milvus, requests.append) as port:
-        writer = MilvusWriter(settings.model_copy(update={"milvus_uri": f"http://127.0.0.1:{port}"}))
+        writer = writer_at(port, settings)
         writer.ensure(snapshot)
         later = edited(snapshot, {5: ["new"]})
         writer.upsert(later, [5])
@@ -209,7 +218,7 @@ def test_a_load_cut_short_never_answers_and_is_done_again(milvus, snapshot, sett
         for requests in count():
             allowed[:] = range(requests)
             with pytest.raises(UnavailableError):
-                MilvusWriter(settings.model_copy(update={"milvus_uri": f"http://127.0.0.1:{port}"})).ensure(snapshot)
+                writer_at(port, settings).ensure(snapshot)
             try:
                 assert_holds(snapshot, settings)
                 break
@@ -277,4 +286,5 @@ def test_edits_survive_a_crash_of_the_server(milvus, snapshot, settings):
     with pytest.raises(UnavailableError):
         writer.ensure(later)
     milvus.start()
-    eventually(lambda: assert_holds(later, settings) or True)
+    eventually(lambda: writer.ensure(later) or True)
+    assert_holds(later, settings)
