@@ -1,9 +1,8 @@
 """Milvus Lite 2.5: Milvus's compiled search engine behind its gRPC API, with its data in one file."""
 
-import socket
 from pathlib import Path
 
-from deploy.local.server import HOST, Server, free_port
+from deploy.local.server import HOST, Server, free_port, listens
 from deploy.local.tools import installed
 
 
@@ -12,9 +11,4 @@ def milvus_server(folder: Path) -> Server:
     folder.mkdir(parents=True, exist_ok=True)
     port = free_port()
     command = [library / "milvus", folder / "milvus.db", f"{HOST}:{port}", "ERROR"]
-    return Server("Milvus", port, command, folder / "milvus.log", _listens, {"LD_LIBRARY_PATH": str(library)})
-
-
-def _listens(server: Server) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, server.port)) == 0
+    return Server("Milvus", port, command, folder / "milvus.log", listens, {"LD_LIBRARY_PATH": str(library)})

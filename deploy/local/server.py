@@ -27,15 +27,24 @@ def free_port() -> int:
     raise OSError("no port is free")
 
 
+def listens(server: "Server") -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, server.port)) == 0
+
+
 @dataclass
 class Server:
+    """It dies with this process, however that ends."""
+
     name: str
     port: int
     command: Sequence[str | Path]
     log: Path
     is_ready: Callable[["Server"], bool]
     environment: Mapping[str, str] = field(default_factory=dict)  # on top of this process's
+    cleanup: str = ""  # a shell command for what it leaves behind
     process: subprocess.Popen[bytes] | None = None
+    _reaper: subprocess.Popen[bytes] | None = None
 
     @property
     def address(self) -> str:
@@ -55,11 +64,14 @@ class Server:
                 stderr=log,
                 start_new_session=True,
             )
+        reap = f"read _; kill -9 -{self.process.pid} 2>/dev/null; {self.cleanup}"  # once the pipe closes
+        self._reaper = subprocess.Popen(["sh", "-c", reap], stdin=subprocess.PIPE, start_new_session=True)
 
-    def wait_until_ready(self, timeout_s: float = 900) -> None:
+    def wait_until_ready(self, timeout_s: float = 900, needs: Sequence["Server"] = ()) -> None:
         expires = time.monotonic() + timeout_s
         while not self.is_ready(self):
-            self.check()
+            for server in (*needs, self):
+                server.check()
             if time.monotonic() > expires:
                 raise self._failure(f"was not ready in {timeout_s:.0f} s")
             time.sleep(0.05)
@@ -75,14 +87,14 @@ class Server:
 
     def stop(self, grace_s: float = 15) -> None:
         """With no grace it is a crash."""
-        if self.process:
+        if self.process and self._reaper:
             if grace_s:
                 self.process.terminate()
                 with suppress(subprocess.TimeoutExpired):
                     self.process.wait(grace_s)
-            self.signal(signal.SIGKILL)
+            self._reaper.communicate()
             self.process.wait()
-            self.process = None
+            self.process = self._reaper = None
 
     def _failure(self, what: str) -> ServerExitedError:
         tail = self.log.read_text(encoding="utf-8", errors="replace").splitlines()[-20:]
