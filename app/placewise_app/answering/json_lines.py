@@ -20,7 +20,7 @@ def json_lines(engine: Engine, phrases: Sequence[str]) -> bytes:
 
 def json_line(response: pb.StandardizeResponse) -> bytes:
     """What `message_dict` gives; a test holds the two together for every field of the contract."""
-    fields = {
+    fields: dict[str, object] = {
         "status": _STATUSES.get(response.status, response.status),
         "matches": [_match(match) for match in response.matches],
         "filter_ids": response.filter_ids[:],

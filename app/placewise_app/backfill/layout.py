@@ -39,10 +39,10 @@ def read_records(path: Path, separator: str, report: Report = lambda _: None, qu
         written.append("")  # so that a quote left open on the last line is checked too
 
     csv.field_size_limit(LONGEST_CELL)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quote = '"' if quoted else None
     number = 1
     try:
-        for cells in csv.reader(noted(), delimiter=separator, skipinitialspace=True, quoting=quoting):
+        for cells in csv.reader(noted(), delimiter=separator, skipinitialspace=True, quotechar=quote):
             if len(written) > 1:
                 lines = [written[0].removeprefix(BOM) if number == 1 else written[0], *written[1:]]
                 next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))

@@ -1,6 +1,7 @@
 """What the formats share. A table is read twice: for its phrases, then to be copied with their tags."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from io import TextIOWrapper
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
@@ -37,10 +38,10 @@ class Table(Protocol):
 def read_lines(path: Path, report: Report = lambda _: None) -> Iterator[str]:
     """With their own line ends, and the byte-order mark if there is one."""
     size = path.stat().st_size
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open("rb") as raw, TextIOWrapper(raw, encoding="utf-8", newline="") as file:
         while lines := file.readlines(1 << 16):
             yield from lines
-            report(file.buffer.tell() / size)
+            report(raw.tell() / size)
 
 
 def matching(headings: Sequence[str], column: str) -> list[int]:
