@@ -3,8 +3,8 @@
 Each family's inputs are written here once, for training and serving alike.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from placewise.places import Alias
 
 DIMENSIONS = 64
-ModelInputs = Mapping[str, NDArray[Any]]
 AliasSource = Callable[[int], Sequence[Alias]]  # from a place's row
 
 

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from placewise.encoder import DIMENSIONS, AliasSource, by_length
+from placewise.call import stage
+from placewise.encoder import DIMENSIONS, AliasSource
 from placewise.encoder.documents import BUCKETS, DocumentAliases, popularity_bucket, shown_aliases
-from placewise.inference import Model
+from placewise.inference import Model, ModelInputs
 from placewise.places import Alias, PlaceType
 from placewise.release.alias_table import alias_keys
 from placewise.release.columns import hash_key
@@ -25,13 +26,12 @@ PROMPT_VOCABULARY = 8192
 
 _FIRST_TYPE, _FIRST_BUCKET = 8, 16  # prompt ids: 0 is padding, then the scripts
 _FIRST_HASHED = _FIRST_BUCKET + BUCKETS
-_BATCH = 256  # keeps one batch's activations in the processor's cache
 
 
-def encode_keys(keys: Sequence[str]) -> NDArray[np.uint8]:
-    """Folded keys to [batch, longest] bytes, padded with zeros."""
-    marked = np.array([f"^{key[: MAX_LENGTH - 2]}$" for key in keys], dtype=np.bytes_)
-    return marked.view(np.uint8).reshape(len(keys), -1)
+def encode_keys(keys: Sequence[str], length: int = MAX_LENGTH) -> NDArray[np.uint8]:
+    """Folded keys to [batch, length] bytes, padded with zeros."""
+    marked = np.array([f"^{key[: MAX_LENGTH - 2]}$" for key in keys], dtype=f"S{length}")
+    return marked.view(np.uint8).reshape(len(keys), length)
 
 
 def phrase_prompts(scripts: Sequence[int]) -> NDArray[np.int32]:
@@ -62,7 +62,8 @@ class CompactEncoder:
         self.every_name = shown == "all"
 
     def embed_phrases(self, phrases: Sequence[str]) -> NDArray[np.float32]:
-        return self._embed([*map(fold, phrases)], phrase_prompts([*map(script_of, phrases)]))
+        with stage("encode"):
+            return self._embed([*map(fold, phrases)], phrase_prompts([*map(script_of, phrases)]))
 
     def vector_keys(self, aliases: Sequence[Alias]) -> list[str]:
         return alias_keys(shown_aliases(aliases, self._shown))[1]
@@ -75,13 +76,12 @@ class CompactEncoder:
         return place_prompts(self._places)
 
     def _embed(self, keys: Sequence[str], prompts: NDArray[np.int32]) -> NDArray[np.float32]:
-        if 0 < len(keys) <= _BATCH:
-            vectors: NDArray[np.float32] = self._model.run({"text": encode_keys(keys), "prompt": prompts})[0]
-            return vectors
-        vectors = np.empty((len(keys), DIMENSIONS), np.float32)
-        for batch in by_length([*map(len, keys)], _BATCH):
-            vectors[batch] = self._embed([keys[at] for at in batch], prompts[batch])
-        return vectors
+        def pad(positions: list[int], length: int) -> ModelInputs:
+            return {"text": encode_keys([keys[at] for at in positions], length), "prompt": prompts[positions]}
+
+        if not keys:
+            return np.empty((0, DIMENSIONS), np.float32)
+        return self._model.encode([min(len(key) + 2, MAX_LENGTH) for key in keys], pad)
 
 
 def _hashed(name: str) -> int:

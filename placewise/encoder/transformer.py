@@ -6,16 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from placewise.encoder import DIMENSIONS, AliasSource, ModelInputs, by_length
+from placewise.call import stage
+from placewise.encoder import DIMENSIONS, AliasSource
 from placewise.encoder.documents import entity_document, shown_aliases
 from placewise.encoder.stored import EncoderCard
-from placewise.inference import Model
+from placewise.inference import Model, ModelInputs
 from placewise.places import Alias
 from placewise.release.alias_table import alias_keys
 from placewise.release.place_table import PlaceTable
 from placewise.text import normalize
-
-_BATCH = 16
 
 
 class PromptedTokens:
@@ -40,10 +39,10 @@ class PromptedTokens:
         return [self._tokenizer.encode(prompt + normalize(text)).ids or [0] for text in texts]
 
 
-def pad_tokens(sequences: Sequence[Sequence[int]]) -> ModelInputs:
+def pad_tokens(sequences: Sequence[Sequence[int]], length: int | None = None) -> ModelInputs:
     """Padded on the right. The mask comes from the lengths, since an end token can share the padding's id."""
     lengths = np.array([len(ids) for ids in sequences])
-    mask = np.arange(lengths.max()) < lengths[:, None]
+    mask = np.arange(length or lengths.max()) < lengths[:, None]
     token_ids = np.zeros(mask.shape, np.int64)
     token_ids[mask] = np.concatenate(sequences)
     return {"token_ids": token_ids, "mask": mask.astype(np.int64)}
@@ -56,7 +55,8 @@ class TransformerEncoder:
         self._model, self._tokens = model, PromptedTokens(card, places)
 
     def embed_phrases(self, phrases: Sequence[str]) -> NDArray[np.float32]:
-        return self._embed(self._tokens.of_phrases(phrases))
+        with stage("encode"):
+            return self._embed(self._tokens.of_phrases(phrases))
 
     def vector_keys(self, aliases: Sequence[Alias]) -> list[str]:
         return alias_keys(aliases)[1][:1]
@@ -65,7 +65,9 @@ class TransformerEncoder:
         return self._embed(self._tokens.of_places(rows, aliases))
 
     def _embed(self, sequences: list[list[int]]) -> NDArray[np.float32]:
-        vectors = np.empty((len(sequences), DIMENSIONS), np.float32)
-        for batch in by_length([*map(len, sequences)], _BATCH):
-            vectors[batch] = self._model.run(pad_tokens([sequences[at] for at in batch]))[0]
-        return vectors
+        def pad(positions: list[int], length: int) -> ModelInputs:
+            return pad_tokens([sequences[at] for at in positions], length)
+
+        if not sequences:
+            return np.empty((0, DIMENSIONS), np.float32)
+        return self._model.encode([*map(len, sequences)], pad)

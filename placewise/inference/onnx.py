@@ -1,11 +1,18 @@
 """Inference in this process, with ONNX Runtime. Import it from here: this module turns its telemetry off."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+
+from placewise.call import while_awaited
+from placewise.inference import ModelInputs, Pad
+from placewise.inference.batches import Batching, gather
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
 
@@ -22,9 +29,39 @@ class OnnxModel:
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     @property
-    def metadata(self) -> dict[str, str]:
-        return dict(self._session.get_modelmeta().custom_metadata_map)
+    def inputs(self) -> Sequence[onnxruntime.NodeArg]:
+        return list(self._session.get_inputs())
 
-    def run(self, inputs: Mapping[str, NDArray[Any]]) -> Sequence[NDArray[Any]]:
+    @property
+    def outputs(self) -> Sequence[onnxruntime.NodeArg]:
+        return list(self._session.get_outputs())
+
+    def run(self, inputs: ModelInputs) -> Sequence[NDArray[Any]]:
+        """The graph's outputs, in its order. Safe across threads."""
         outputs: list[NDArray[Any]] = self._session.run(None, inputs)
         return outputs
+
+
+class LocalModel:
+    """A `Model` in this process. Each call has its own threads, so that a short one never queues behind a long one."""
+
+    def __init__(self, graph: OnnxModel, batching: Batching, threads: int = 1) -> None:
+        self._graph, self._batching, self._threads = graph, batching, threads
+
+    def encode(self, lengths: Sequence[int], pad: Pad) -> NDArray[np.float32]:
+        batches = self._batching.cut(lengths)
+        waiting, outputs = enumerate(batches), {}
+
+        def work() -> None:
+            for at, batch in while_awaited(waiting):
+                outputs[at] = self._graph.run(pad(*batch))[0]
+
+        if helpers := min(self._threads, len(batches)) - 1:
+            with ThreadPoolExecutor(helpers) as pool:
+                helping = [pool.submit(copy_context().run, work) for _ in range(helpers)]
+                work()
+                for helper in helping:
+                    helper.result()
+        else:
+            work()
+        return gather(batches, [outputs[at] for at in sorted(outputs)])

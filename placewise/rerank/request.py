@@ -54,6 +54,7 @@ class Request:
     pairwise_top_k: int = DEFAULT_PAIRWISE_TOP_K
     full_matrix: bool = False
     explain: bool = False
+    refuse_degraded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,7 @@ class ResolvedOrigin(NamedTuple):
 class Ranking:
     results: list[Result]
     origin: ResolvedOrigin | None = None
+    degraded: bool = False  # a stage, or the search for the origin, was down or too slow
 
 
 class _Identified(Protocol):

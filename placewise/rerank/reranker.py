@@ -1,13 +1,16 @@
 """The Rerank pipeline (paper, 4.1)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from placewise.inference import shipped_model
+from placewise.call import current_call, stage
+from placewise.errors import UnavailableError
+from placewise.inference import Model, shipped_model
 from placewise.rerank.copeland import comparisons, copeland_scores, preference_matrix, sigmoid
 from placewise.rerank.descriptors import descriptors
 from placewise.rerank.distances import OriginResolver, resolve_origin, with_distances
@@ -25,6 +28,23 @@ class Standing(NamedTuple):
     beaten: list[int]
 
 
+class _Fallback:
+    """Whether a request went on without something that it needed."""
+
+    def __init__(self, request: Request) -> None:
+        self._refused, self.taken = request.refuse_degraded, False
+
+    @contextmanager
+    def if_unavailable(self) -> Iterator[None]:
+        try:
+            yield
+        except UnavailableError:
+            call = current_call.get()
+            if self._refused or (call and not call.is_awaited()):
+                raise
+            self.taken = True
+
+
 class Reranker:
     """Safe across threads."""
 
@@ -40,21 +60,31 @@ class Reranker:
         *,
         int8: bool = True,
         threads: int | None = None,
+        remote: Callable[[Path], Model] | None = None,
     ) -> "Reranker":
         """The shipped model, or the one in `folder`."""
-        return cls(Network(folder or shipped_model(SHIPPED_MODEL), int8=int8, threads=threads), origin_resolver)
+        network = Network(folder or shipped_model(SHIPPED_MODEL), int8=int8, threads=threads, remote=remote)
+        return cls(network, origin_resolver)
 
     def rerank(self, request: Request) -> Ranking:
         check_request(request)
-        origin = resolve_origin(request.origin, self._origin_resolver)
+        fallback, origin, stage_one, standings = _Fallback(request), None, None, {}
+        with fallback.if_unavailable():
+            origin = resolve_origin(request.origin, self._origin_resolver)
         if not request.candidates:
-            return Ranking([], origin)
+            return Ranking([], origin, fallback.taken)
+        given = with_distances(request.candidates, origin)
         # From here on the caller's order is gone, and the stable sorts break ties by id.
-        candidates = with_distances(sorted(request.candidates, key=attrgetter("id")), origin)
-        stage_one = self._network.pointwise(request.query, candidates)
+        candidates = sorted(given, key=attrgetter("id"))
+        with fallback.if_unavailable():
+            stage_one = self._network.pointwise(request.query, candidates)
+        if stage_one is None:
+            unscored = [Result(each.id, 0, 0, None, each.distance_m) for each in given[: request.top_n or None]]
+            return Ranking(unscored, origin, degraded=True)
         order: list[int] = np.argsort(-stage_one.logits, kind="stable").tolist()
-        standings = self._compare(stage_one, order[: request.pairwise_top_k], request)
-        return Ranking(_results(request, candidates, stage_one, order, standings), origin)
+        with fallback.if_unavailable(), stage("pairwise"):
+            standings = self._compare(stage_one, order[: request.pairwise_top_k], request)
+        return Ranking(_results(request, candidates, stage_one, order, standings), origin, fallback.taken)
 
     def _compare(self, stage_one: StageOne, finalists: list[int], request: Request) -> dict[int, Standing]:
         if request.pairwise == Pairwise.NONE or len(finalists) < 2:

@@ -60,11 +60,12 @@ def to_request(message: pb.RerankRequest) -> Request:
         pairwise_top_k=message.pairwise_top_k or DEFAULT_PAIRWISE_TOP_K,
         full_matrix=message.full_matrix,
         explain=message.explain,
+        refuse_degraded=message.refuse_degraded,
     )
 
 
 def from_ranking(ranking: Ranking) -> pb.RerankResponse:
-    response = pb.RerankResponse()
+    response = pb.RerankResponse(degraded=ranking.degraded)
     for result in ranking.results:
         message = response.results.add(
             id=result.id,

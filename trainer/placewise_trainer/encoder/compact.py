@@ -29,11 +29,7 @@ class CompactFamily:
     def texts(
         self, phrases: Sequence[str], scripts: Sequence[int], places: NDArray[np.int32], names: NDArray[np.int32]
     ) -> Texts:
-        text = np.zeros((len(phrases) + len(names), MAX_LENGTH), np.uint8)
-        text[len(phrases) :, : self._keys.shape[1]] = self._keys[names]
-        if phrases:
-            asked = encode_keys([*map(fold, phrases)])
-            text[: len(phrases), : asked.shape[1]] = asked
+        text = np.vstack([encode_keys([*map(fold, phrases)]), self._keys[names]])
         prompt = np.vstack([phrase_prompts(scripts), self._prompts[places]])
         return Texts({"text": text, "prompt": prompt}, np.count_nonzero(text, axis=1), ("text",))
 

@@ -14,7 +14,6 @@ from placewise.encoder import AliasSource, Encoder
 from placewise.encoder.documents import shown_aliases
 from placewise.encoder.stored import open_encoder, read_card
 from placewise.errors import PlacewiseError
-from placewise.inference.onnx import OnnxModel
 from placewise.places import Alias
 from placewise.release.columns import Arrays, Strings
 from placewise.release.folder import ENCODER, RANKER
@@ -50,7 +49,7 @@ def measure_transfer(
     release: Snapshot, encoders: Mapping[str, Path], regions: Sequence[str], limit: int | None, progress: Progress
 ) -> Transfer:
     """On the test split of the release's gazetteer. Its own encoder goes by its family's name."""
-    family = read_card(OnnxModel(release.folder / ENCODER)).family
+    family = read_card(release.folder / ENCODER).family
     if taken := set(encoders) & {*LEXICAL, DEFAULT_MODE, ALWAYS_ANSWERING, family}:
         raise PlacewiseError(f"{min(taken)!r} already names a system; give the encoder another name")
     others = {name: open_encoder(path, release.places) for name, path in encoders.items()}
