@@ -1,116 +1,76 @@
-"""A real tritonserver on loopback, without Docker or a GPU, from NVIDIA's `nvidia-pytriton` wheel. Linux only."""
+"""A real tritonserver without Docker or a GPU, from NVIDIA's `nvidia-pytriton` wheel."""
 
-import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
-
-from placewise.errors import PlacewiseError
+from deploy.local.server import HOST, Server, free_port
+from deploy.local.tools import installed
 from placewise.inference.repository import export
 
-TOOLS = Path(os.environ.get("PLATFORM_TOOLS") or Path(__file__).parents[2] / ".platform").absolute()
-VENV = TOOLS / "triton"
-PYTHON = "{}.{}".format(*sys.version_info)
-SERVER = VENV / f"lib/python{PYTHON}/site-packages/pytriton/tritonserver"
 # With numpy 2 this server loads, and returns empty tensors.
 PACKAGES = ("nvidia-pytriton==0.7.0", "numpy==1.26.4", "onnxruntime==1.32.0")
-START_S = 120
 
 
-def install() -> None:
-    """Once."""
-    stub = SERVER / "backends/python/triton_python_backend_stub"
-    TOOLS.mkdir(parents=True, exist_ok=True)
-    with FileLock(TOOLS / "triton.lock"):
-        if not stub.exists():
-            print(f"Installing Triton in {VENV}", file=sys.stderr)
-            subprocess.run([sys.executable, "-m", "venv", VENV], check=True)
-            subprocess.run([VENV / "bin/pip", "install", "--quiet", "--no-deps", *PACKAGES], check=True)
-            shutil.copy(SERVER / "python_backend_stubs" / PYTHON / stub.name, stub)
+class TritonServer(Server):
+    """Serves the CPU export in `repository`, and picks up what is published there. It dies with this process."""
 
-
-class LocalTriton:
-    """Serves `folder`/models, the CPU export, and picks up what is published there. It dies with this process."""
-
-    def __init__(self, folder: Path, port: int = 0, *, instances: int | None = None, flags: Sequence[str] = ()) -> None:
-        with socket.create_server(("127.0.0.1", port)) as probe:
-            self._port = probe.getsockname()[1]
-        self.address = f"127.0.0.1:{self._port}"
-        self.repository, self.log = folder / "models", folder / "triton.log"
-        self._backends, self._flags = folder / "backends", flags
-        self._processes: list[subprocess.Popen[bytes]] = []
-        install()
+    def __init__(self, folder: Path, *, instances: int | None = None, flags: Sequence[str] = ()) -> None:
+        folder, venv, port = folder.absolute(), installed("triton", ["--no-deps", *PACKAGES]), free_port()
+        [wheel] = venv.glob("lib/*/site-packages/pytriton/tritonserver")
+        self.repository, self._region = folder / "models", f"placewise_{uuid.uuid4().hex}_"
+        self._watcher: subprocess.Popen[bytes] | None = None
         export(self.repository, cpu=True, instances=instances)
-        # A backend may be written in Python, so the configurations are the very ones that the native backend gets.
-        shutil.rmtree(self._backends, ignore_errors=True)
-        (self._backends / "onnxruntime").mkdir(parents=True)
-        (self._backends / "python").symlink_to(SERVER / "backends/python")
-        shutil.copyfile(Path(__file__).with_name("onnx_backend.py"), self._backends / "onnxruntime/model.py")
-
-    def __enter__(self) -> "LocalTriton":
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    @property
-    def pid(self) -> int:
-        return self._processes[0].pid
+        command = [
+            wheel / "bin/tritonserver",
+            f"--model-repository={self.repository}",
+            f"--backend-directory={_lay_out_backends(wheel, folder / 'backends')}",
+            f"--backend-config=python,shm-region-prefix-name={self._region}",
+            *("--model-control-mode=poll", "--repository-poll-secs=1"),
+            *(f"--grpc-address={HOST}", f"--grpc-port={port}", "--allow-http=false", "--allow-metrics=false"),
+            *flags,
+        ]
+        environment = {
+            "PATH": f"{venv}/bin:/usr/bin:/bin",
+            "PYTHONPATH": "",
+            "LD_LIBRARY_PATH": f"{sys.base_prefix}/lib",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        super().__init__("Triton", port, command, folder / "triton.log", _listens, environment)
 
     def start(self) -> None:
-        """Returns once the models are loaded: only then does Triton listen."""
-        region = f"placewise_{uuid.uuid4().hex}_"
-        command = [
-            SERVER / "bin/tritonserver",
-            f"--model-repository={self.repository}",
-            f"--backend-directory={self._backends}",
-            f"--backend-config=python,shm-region-prefix-name={region}",
-            *("--model-control-mode=poll", "--repository-poll-secs=1"),
-            *("--grpc-address=127.0.0.1", f"--grpc-port={self._port}", "--allow-http=false", "--allow-metrics=false"),
-            *self._flags,
-        ]
-        environment = {"PATH": f"{VENV}/bin:{os.defpath}", "LD_LIBRARY_PATH": f"{sys.base_prefix}/lib"}
-        environment["OPENBLAS_NUM_THREADS"] = "1"
-        with self.log.open("ab") as log:
-            server = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
+        super().start()
+        assert self.process
         # The pipe closes however this process ends. Triton's models are processes too, and share memory with it.
-        watch = f"read _; kill -9 -{server.pid} 2>/dev/null; rm -f /dev/shm/{region}*"
-        self._processes = [server, subprocess.Popen(["sh", "-c", watch], stdin=subprocess.PIPE, start_new_session=True)]
-        give_up = time.monotonic() + START_S
-        while server.poll() is None and time.monotonic() < give_up:
-            with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self._port)):
-                return
-            time.sleep(0.05)
-        self.kill()
-        raise PlacewiseError(f"Triton did not start:\n{self.log.read_text()[-4000:]}")
+        watch = f"read _; kill -9 -{self.process.pid} 2>/dev/null; rm -f /dev/shm/{self._region}*"
+        self._watcher = subprocess.Popen(["sh", "-c", watch], stdin=subprocess.PIPE, start_new_session=True)
 
-    def kill(self) -> None:
-        """As a crash would."""
-        for process in reversed(self._processes):
-            process.communicate()
-        self._processes = []
+    def stop(self, grace_s: float = 0) -> None:
+        """Without grace by default: Triton keeps nothing, and its own shutdown takes seconds."""
+        super().stop(grace_s)
+        if self._watcher:
+            self._watcher.communicate()
+            self._watcher = None
 
-    def stop(self) -> None:
-        """Triton keeps nothing, and its own shutdown takes seconds."""
-        self.kill()
 
-    def restart(self) -> None:
-        self.kill()
-        self.start()
+def _lay_out_backends(wheel: Path, backends: Path) -> Path:
+    """A backend may be written in Python, so the configurations are the very ones that the native backend gets."""
+    stub = wheel / "python_backend_stubs" / "{}.{}".format(*sys.version_info) / "triton_python_backend_stub"
+    with suppress(FileExistsError):  # it finds its libraries relative to itself, so it stays inside the wheel
+        (wheel / "backends/python" / stub.name).hardlink_to(stub)
+    shutil.rmtree(backends, ignore_errors=True)
+    (backends / "onnxruntime").mkdir(parents=True)
+    (backends / "python").symlink_to(wheel / "backends/python")
+    shutil.copyfile(Path(__file__).with_name("onnx_backend.py"), backends / "onnxruntime/model.py")
+    return backends
 
-    def pause(self) -> None:
-        """It keeps its connections and answers nothing, until `resume`."""
-        os.killpg(self.pid, signal.SIGSTOP)
 
-    def resume(self) -> None:
-        os.killpg(self.pid, signal.SIGCONT)
+def _listens(server: Server) -> bool:
+    """Triton listens only once its models are loaded."""
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, server.port)) == 0
