@@ -1,15 +1,13 @@
 """A real tritonserver without Docker or a GPU, from NVIDIA's `nvidia-pytriton` wheel."""
 
 import shutil
-import socket
-import subprocess
 import sys
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from deploy.local.server import HOST, Server, free_port
+from deploy.local.server import HOST, Server, free_port, listens
 from deploy.local.tools import installed
 from placewise.inference.repository import export
 
@@ -18,19 +16,18 @@ PACKAGES = ("nvidia-pytriton==0.7.0", "numpy==1.26.4", "onnxruntime==1.32.0")
 
 
 class TritonServer(Server):
-    """Serves the CPU export in `repository`, and picks up what is published there. It dies with this process."""
+    """Serves the CPU export in `repository`, and picks up what is published there."""
 
     def __init__(self, folder: Path, *, instances: int | None = None, flags: Sequence[str] = ()) -> None:
         folder, venv, port = folder.absolute(), installed("triton", ["--no-deps", *PACKAGES]), free_port()
         [wheel] = venv.glob("lib/*/site-packages/pytriton/tritonserver")
-        self.repository, self._region = folder / "models", f"placewise_{uuid.uuid4().hex}_"
-        self._watcher: subprocess.Popen[bytes] | None = None
+        self.repository, region = folder / "models", f"placewise_{uuid.uuid4().hex}_"
         export(self.repository, cpu=True, instances=instances)
         command = [
             wheel / "bin/tritonserver",
             f"--model-repository={self.repository}",
             f"--backend-directory={_lay_out_backends(wheel, folder / 'backends')}",
-            f"--backend-config=python,shm-region-prefix-name={self._region}",
+            f"--backend-config=python,shm-region-prefix-name={region}",
             *("--model-control-mode=poll", "--repository-poll-secs=1"),
             *(f"--grpc-address={HOST}", f"--grpc-port={port}", "--allow-http=false", "--allow-metrics=false"),
             *flags,
@@ -41,21 +38,14 @@ class TritonServer(Server):
             "LD_LIBRARY_PATH": f"{sys.base_prefix}/lib",
             "OPENBLAS_NUM_THREADS": "1",
         }
-        super().__init__("Triton", port, command, folder / "triton.log", _listens, environment)
-
-    def start(self) -> None:
-        super().start()
-        assert self.process
-        # The pipe closes however this process ends. Triton's models are processes too, and share memory with it.
-        watch = f"read _; kill -9 -{self.process.pid} 2>/dev/null; rm -f /dev/shm/{self._region}*"
-        self._watcher = subprocess.Popen(["sh", "-c", watch], stdin=subprocess.PIPE, start_new_session=True)
+        # It listens only once its models are loaded. They are processes too, and share memory with it.
+        super().__init__(
+            "Triton", port, command, folder / "triton.log", listens, environment, f"rm -f /dev/shm/{region}*"
+        )
 
     def stop(self, grace_s: float = 0) -> None:
         """Without grace by default: Triton keeps nothing, and its own shutdown takes seconds."""
         super().stop(grace_s)
-        if self._watcher:
-            self._watcher.communicate()
-            self._watcher = None
 
 
 def _lay_out_backends(wheel: Path, backends: Path) -> Path:
@@ -68,9 +58,3 @@ def _lay_out_backends(wheel: Path, backends: Path) -> Path:
     (backends / "python").symlink_to(wheel / "backends/python")
     shutil.copyfile(Path(__file__).with_name("onnx_backend.py"), backends / "onnxruntime/model.py")
     return backends
-
-
-def _listens(server: Server) -> bool:
-    """Triton listens only once its models are loaded."""
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, server.port)) == 0

@@ -15,7 +15,7 @@ from tritonclient.utils import np_to_triton_dtype
 
 from placewise.breaker import Breaker
 from placewise.call import current_call, trace_headers, while_awaited
-from placewise.channels import Tls
+from placewise.channels import Tls, open_channel
 from placewise.errors import UnavailableError
 from placewise.inference import ModelInputs, Pad
 from placewise.inference.batches import Batch, gather
@@ -32,12 +32,7 @@ _SERVICE_CONFIG = {  # calls go to each of a name's addresses in turn, and to th
     "loadBalancingConfig": [{"round_robin": {}}],
     "methodConfig": [{"name": [{}], "retryPolicy": {**_RETRY, "retryableStatusCodes": ["UNAVAILABLE"]}}],
 }
-_OPTIONS = [
-    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 500),  # the default grows to two minutes
-    ("grpc.dns_min_time_between_resolutions_ms", 1000),  # a restarted pod has a new address
-]
+_OPTIONS: dict[str, Any] = {"grpc.service_config": json.dumps(_SERVICE_CONFIG)}
 
 
 class TritonModel:
@@ -131,11 +126,8 @@ def read_statistics(settings: Settings, model: str = "encoder") -> Statistics:
 
 
 def _connect(settings: Settings) -> Any:
-    address = settings.triton_address or ""
-    if settings.triton_tls:
-        credentials = Tls(settings.tls_ca, settings.tls_cert, settings.tls_key).channel_credentials()
-        return service_pb2_grpc.GRPCInferenceServiceStub(grpc.secure_channel(address, credentials, _OPTIONS))
-    return service_pb2_grpc.GRPCInferenceServiceStub(grpc.insecure_channel(address, _OPTIONS))
+    tls = Tls(settings.tls_ca, settings.tls_cert, settings.tls_key) if settings.triton_tls else None
+    return service_pb2_grpc.GRPCInferenceServiceStub(open_channel(settings.triton_address or "", tls, options=_OPTIONS))
 
 
 def _headers() -> tuple[tuple[str, str], ...]:
