@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import nn
 
-from placewise.encoder import ModelInputs
 from placewise.encoder.stored import EncoderCard
+from placewise.inference import ModelInputs
 from placewise_trainer.encoder.corpus import Corpus
 from placewise_trainer.encoder.recipe import EncoderRecipe
 

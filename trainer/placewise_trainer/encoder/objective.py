@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, distributed, nn
 
-from placewise.encoder import ModelInputs, by_length
+from placewise.inference import ModelInputs, by_length
 from placewise_trainer.encoder.family import Family
 from placewise_trainer.encoder.instances import Batch
 from placewise_trainer.encoder.loss import cached_backward, matryoshka_loss, multiple_negatives_loss, plain_backward
