@@ -1,7 +1,7 @@
 """The backfill and the line mode through the command, beside a plain copy of the same file with the csv module.
 
 Usage: python -m benchmarks.backfill [DATA], on the release in PLACEWISE_HOME. Exits non-zero when a bar is missed.
-It needs 5 GB of temporary disk.
+It needs 4 GB of temporary disk.
 """
 
 import csv

@@ -18,7 +18,7 @@ def fill(engine_on, standardizer):
 
     def run(path, column="location", output=None, engine=None, workers=1):
         with Pool(engine or engine_on(standardizer), workers) as pool:
-            return backfill(path, column, output or path, pool)
+            return backfill(path, column, output or path, pool, "place")
 
     return run
 

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 from collections.abc import Iterator
-from select import select
+from select import PIPE_BUF, select
 
 
 def bursts(descriptor: int, longest: int) -> Iterator[Iterator[str]]:
@@ -31,7 +31,8 @@ def _lines(descriptor: int, longest: int) -> Iterator[str | None]:
         yield from lines
         if not chunk:
             break
-        if not select([descriptor], [], [], 0)[0]:
+        # A writer in full flow gets a moment to refill the pipe.
+        if not select([descriptor], [], [], 0.02 * (len(chunk) >= PIPE_BUF))[0]:
             yield None
     if unfinished:
         yield unfinished

@@ -44,7 +44,7 @@ class Pool:
         remaining = iter(phrases)
         batches = iter(lambda: list(islice(remaining, BATCH_SIZE)), [])
         first = list(islice(batches, MANY_BATCHES))
-        if self._size == 1 or len(first) < MANY_BATCHES:
+        if self._size == 1 or len(first) < (2 if self._workers else MANY_BATCHES):
             for batch in chain(first, batches):
                 yield self._retried(partial(job, self._engine, batch))
             return

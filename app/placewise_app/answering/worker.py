@@ -57,6 +57,7 @@ def _serve() -> None:
     os.dup2(2, 1)  # what a library prints must not pass for a result
     engine = pickle.load(jobs)
     gc.freeze()  # what is loaded now stays, so collections need not walk it
+    gc.set_threshold(50_000)  # a batch's objects die with it; collecting meanwhile only walks them
     while True:
         job, phrases = pickle.load(jobs)
         try:

@@ -22,10 +22,10 @@ FORMATS = {
 
 def open_table(path: Path, output: Path, column: str, prefix: str) -> "Table":
     kind, output_kind = FORMATS.get(path.suffix.lower()), FORMATS.get(output.suffix.lower())
+    if str(path) == "-" or (path.exists() and not path.is_file()):
+        raise PlacewiseError(f"--column reads its input twice, so it needs one plain file; {path} is not one")
     if not kind and path.suffix.lower() != ".txt":
         raise PlacewiseError(f"--column reads a file named *{', *'.join(FORMATS)} or *.txt; save {path} as one")
-    if path.exists() and not path.is_file():
-        raise PlacewiseError(f"{path} is not a plain file; --column reads one file, twice")
     allowed = [kind] if kind else ["CSV", "TSV"]
     if output_kind not in allowed and output.suffix.lower() != path.suffix.lower():
         raise PlacewiseError(f"the output keeps the input's format, so that no value changes; name it *{path.suffix}")

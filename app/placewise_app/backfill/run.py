@@ -38,7 +38,7 @@ class Summary(NamedTuple):
         return "\n".join([*lines, *self.warnings])
 
 
-def backfill(source: Path, column: str, output: Path, pool: Pool, prefix: str = "place") -> Summary:
+def backfill(source: Path, column: str, output: Path, pool: Pool, prefix: str) -> Summary:
     before = _stamp(source)
     table = open_table(source, output, column, prefix)
     with whole_file(output, source) as file, temporary_phrases() as phrases, progress_bars() as bars:

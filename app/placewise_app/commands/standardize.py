@@ -1,5 +1,6 @@
 """`placewise standardize`. Each way of running it imports only what it needs, to start quickly."""
 
+import gc
 import os
 import signal
 import sys
@@ -77,12 +78,14 @@ def standardize(
             mode=cast(Any, mode),
             explain=explain,
             language_code=language,
+            min_edit_revision=min_revision,
+            refuse_degraded=bool(output),
         )
     except ValueError as error:
         raise typer.BadParameter(f"--type takes {_TYPES}, and --mode hybrid, lexical or dense") from error
-    template.min_edit_revision, template.refuse_degraded = min_revision, bool(output)
 
     with closing(_open_engine(server, home, template)) as engine:
+        gc.freeze()  # what is loaded now stays, and walking it would slow the exit
         # Asking for nothing makes a wrong option or address fail once, not on every line.
         responses = _checked_answers(engine, phrases or [""])
         workers = workers or min(_cores(), _MOST_SERVER_WORKERS if server else sys.maxsize)
