@@ -3,7 +3,7 @@
 Each family's inputs are written here once, for training and serving alike.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -27,9 +27,3 @@ class Encoder(Protocol):
 
     def embed_places(self, rows: Sequence[int], keys: Sequence[str], aliases: AliasSource) -> NDArray[np.float32]:
         """A vector for each pair of a row and one of its `vector_keys`."""
-
-
-def by_length(lengths: Sequence[int] | NDArray[np.intp], size: int) -> Iterator[NDArray[np.intp]]:
-    """Positions in batches of like length, which need little padding."""
-    order = np.argsort(lengths, kind="stable")
-    return (order[start : start + size] for start in range(0, len(order), size))

@@ -13,7 +13,7 @@ _METADATA_FIELD = 14  # of ModelProto; each entry has a key in field 1 and a val
 def fingerprint(path: Path) -> int:
     """The file's version number in Triton. It follows from the contents, so it means one model on every server."""
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, xxh3_64)  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, xxh3_64)
     return int.from_bytes(digest.digest()) >> 11  # 53 bits survive Triton's JSON in any language
 
 

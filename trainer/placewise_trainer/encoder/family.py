@@ -1,6 +1,6 @@
 """What the training loop needs of an encoder family."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -46,3 +46,9 @@ def start_family(corpus: Corpus, recipe: EncoderRecipe) -> Family:
     from placewise_trainer.encoder.transformer import TransformerFamily
 
     return TransformerFamily(corpus, recipe)
+
+
+def by_length(lengths: Sequence[int] | NDArray[np.intp], size: int) -> Iterator[NDArray[np.intp]]:
+    """Positions in batches of like length, which need little padding."""
+    order = np.argsort(lengths, kind="stable")
+    return (order[start : start + size] for start in range(0, len(order), size))

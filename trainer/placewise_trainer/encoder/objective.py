@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, distributed, nn
 
-from placewise.inference import ModelInputs, by_length
-from placewise_trainer.encoder.family import Family
+from placewise.inference import ModelInputs
+from placewise_trainer.encoder.family import Family, by_length
 from placewise_trainer.encoder.instances import Batch
 from placewise_trainer.encoder.loss import cached_backward, matryoshka_loss, multiple_negatives_loss, plain_backward
 from placewise_trainer.encoder.recipe import EncoderRecipe

@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from placewise.encoder import DIMENSIONS, by_length
+from placewise.encoder import DIMENSIONS
 from placewise.release.columns import Strings
 from placewise.release.place_table import NONE
 from placewise.text import script_of
 from placewise_trainer.encoder.corpus import Corpus
-from placewise_trainer.encoder.family import Family, Texts
+from placewise_trainer.encoder.family import Family, Texts, by_length
 from placewise_trainer.encoder.loss import leading
 from placewise_trainer.encoder.negatives import dominance_limit
 from placewise_trainer.encoder.objective import encode
