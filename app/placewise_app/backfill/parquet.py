@@ -108,6 +108,7 @@ def _storage(file: pq.ParquetFile) -> dict[str, object]:
     return {
         "compression": "NONE" if codec == "UNCOMPRESSED" else codec,
         "use_deprecated_int96_timestamps": ("INT96", "NONE") in stored,
+        "use_compliant_nested_type": False,  # so that the elements of lists keep their names
         "store_decimal_as_integer": not stored.isdisjoint([("INT32", "DECIMAL"), ("INT64", "DECIMAL")]),
     }
 
