@@ -43,6 +43,7 @@ class Ancestor:
     id: str
     name: str
     type: PlaceType
+    own_type: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,3 +56,4 @@ class Place:
     ancestors: tuple[Ancestor, ...]  # smallest first
     region_code: str
     population: int
+    own_type: str = ""  # a team's word for it, such as "campus"

@@ -12,7 +12,7 @@ from placewise.v1 import index_service_pb2 as pb
 def compare_releases(old: PlaceTable, new: PlaceTable) -> Iterator[pb.PlaceChange]:
     """The removed places, then the added and the moved ones."""
     old_rows = rows_in(old, new)
-    for row in np.setdiff1d(np.arange(len(old)), old_rows).tolist():
+    for row in np.flatnonzero(rows_in(new, old) == NONE).tolist():
         ancestors = _ancestor_ids(old, row)
         yield pb.PlaceChange(
             id=old.ids[row], name=old.names[row], kind=pb.CHANGE_KIND_REMOVED, old_ancestor_ids=ancestors
@@ -48,4 +48,6 @@ def _signatures(places: PlaceTable) -> NDArray[np.uint64]:
     hashes[arrays["place.by_id"]] = arrays["place.by_id.hashes"]
     steps = hashes.copy()
     np.subtract.at(steps, arrays["place.end"], hashes[:-1])  # a place counts over its range of rows
-    return np.cumsum(steps[:-1]) + hashes[arrays["place.metro"]]
+    bounds, running = arrays["place.holders.offsets"], np.cumsum(hashes[np.append(NONE, arrays["place.holders"])])
+    beside = np.where(np.diff(bounds) > 0, np.diff(running[bounds]), hashes[arrays["place.metro"]])
+    return np.asarray(np.cumsum(steps[:-1]) + beside)

@@ -39,12 +39,12 @@ def format_line(place_id: str, name: str, aliases: Iterable[tuple[str, str]]) ->
 def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
     """A line is an id, a name for the reader, then cells of `label=alias|alias`. Metros must exist already."""
     by_id = {place.id: place for place in places}
-    metro_of = {member: metro for metro in by_id.values() for member in metro.members}
+    metro_of = {member: metro for metro in by_id.values() if metro.type is PlaceType.METRO for member in metro.members}
     by_name = defaultdict(list)
-    for place in by_id.values():
-        others = place.aliases if place.population >= WELL_KNOWN else ()
-        for name in {place.name, *(alias.text for alias in others)}:
-            by_name[name].append(place)
+    for each in by_id.values():
+        others = each.aliases if each.population >= WELL_KNOWN else ()
+        for name in {each.name, *(alias.text for alias in others)}:
+            by_name[name].append(each)
     for where, place_id, cells in _lines(path):
         if not (place := find_place(by_id, place_id)):
             if path == SHIPPED_ALIASES:  # they apply to whichever of their places the sources have

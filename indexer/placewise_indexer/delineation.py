@@ -38,7 +38,7 @@ def read_delineation(path: Path, records: Sequence[PlaceRecord]) -> list[PlaceRe
     """A division stands for all its cities. A metro's largest city is its core, which gives it its id."""
     listed = read_listing(path, {record.id: record for record in records}.get)
     members = defaultdict(list)
-    for city in sorted(records, key=lambda record: (-record.population, record.id)):
+    for city in sorted(records, key=lambda record: (-(record.popularity or record.population), record.id)):
         if city.type is PlaceType.CITY and (holders := [place for place in (city, *city.lineage()) if place in listed]):
             members[listed[holders[0]]].append(city)
     if empty := set(listed.values()) - set(members):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from placewise.places import Alias, AliasKind, PlaceType
 from placewise.standardize.vocabulary import SHIPPED, Role, Vocabulary
@@ -19,7 +20,8 @@ _SHORTEST = 4  # characters; a shorter stem is rarely a name on its own
 
 class AliasDeriver:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._role_of = vocabulary.role_of
+        self._role_of = cache(vocabulary.role_of)
+        self._spelling = cache(spelling)  # the same words come up again and again
         self._respellings: dict[str, list[str]] = defaultdict(list)
         for word, abbreviations in read_rows(SHIPPED / "abbreviations.tsv"):
             for abbreviation in abbreviations.split("|"):
@@ -28,7 +30,10 @@ class AliasDeriver:
         self._links = {spelling(link) for (row,) in read_rows(SHIPPED / "links.tsv") for link in row.split("|")}
 
     def derive(self, place: PlaceRecord) -> list[Alias]:
-        names = [place.name, *(alias.text for alias in place.aliases if alias.kind is AliasKind.CURATED)]
+        curated = AliasKind.CURATED
+        names = [place.name, *(alias.text for alias in place.aliases if alias.kind is curated)]
+        if len(names) == 1 and place.name.isascii() and place.name.isalpha() and place.type is PlaceType.CITY:
+            return []  # most towns: one plain word
         short = [part for part in _SIDE_BY_SIDE.split(place.name)[: 2 if "/" in place.name else 1] if part]
         if place.type is PlaceType.CITY:
             short += self._before_link(short[0]) if short else ()
@@ -52,14 +57,14 @@ class AliasDeriver:
             if words[0] == "The":
                 yield " ".join(words[1:])
             for at, word in enumerate(words):
-                for other in self._respellings.get(spelling(word), ()):
+                for other in self._respellings.get(self._spelling(word), ()):
                     yield " ".join([*words[:at], other, *words[at + 1 :]])
 
     def _before_link(self, name: str) -> list[str]:
         """Newcastle upon Tyne is Newcastle."""
         words = _WORD_BREAK.split(name)
         for at in range(1, len(words) - 1):
-            if spelling(words[at]) in self._links:
+            if self._spelling(words[at]) in self._links:
                 stem = " ".join(words[:at])
                 return [stem] if len(stem) > _SHORTEST and self._role_of(stem) is None else []
         return []

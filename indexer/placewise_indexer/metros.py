@@ -5,6 +5,7 @@ the core that reaches it best. Metros that have grown together then merge, and a
 metro that has most of its people.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +17,7 @@ from placewise.places import PlaceType
 from placewise_indexer.country_facts import country_facts
 from placewise_indexer.records import PlaceRecord
 
+METRO_PREFIX = "metro:"
 SMALLEST_CORE = 45_000
 SMALLEST_METRO = 100_000
 URBAN_RADIUS_KM = 30.0  # the people this near count towards a core's reach, since city limits are arbitrary
@@ -33,21 +35,24 @@ WHOLE_DIVISION_KM = 70.0  # a division whose cities spread wider than this is sp
 
 
 def make_metro(members: Sequence[PlaceRecord], name: str = "") -> PlaceRecord:
-    """A metro named after its first member, under the smallest state or country that holds them all."""
+    """Named after its first member."""
     core = members[0]
-    shared = set.intersection(*(set(member.lineage()) for member in members))
-    parent = next((outer for outer in core.lineage() if outer in shared and outer.type <= PlaceType.ADMIN1), None)
     return PlaceRecord(
-        f"metro:{core.id.removeprefix('geonames:')}",
+        METRO_PREFIX + core.id.removeprefix("geonames:"),
         name or f"{core.name} metropolitan area",
         PlaceType.METRO,
-        parent,
+        common_parent(members),
         core.region_code,
-        core.location,
-        sum(member.population for member in members),
-        core.weight,
-        members=list(members),
+        weight=core.weight,
+        members=members,
     )
+
+
+def common_parent(members: Sequence[PlaceRecord]) -> PlaceRecord | None:
+    """The smallest state or country that holds them all."""
+    by_parent = {member.parent: member for member in members}
+    shared = set.intersection(*(set(member.lineage()) for member in by_parent.values()))
+    return next((outer for outer in members[0].lineage() if outer in shared and outer.type <= PlaceType.ADMIN1), None)
 
 
 def derive_metros(places: Iterable[PlaceRecord]) -> list[PlaceRecord]:
@@ -57,12 +62,14 @@ def derive_metros(places: Iterable[PlaceRecord]) -> list[PlaceRecord]:
             by_country[place.region_code].append(place)
     sprawls, metros = country_facts("sprawl"), []
     for region_code, cities in by_country.items():
+        if max(city.population for city in cities) < SMALLEST_CORE:
+            continue
         country = _Country(cities, sprawls.get(region_code, COMPACT))
         country.grow_cores()
         country.merge_contiguous()
         country.keep_divisions_whole()
-        metros += [make_metro(members) for members in country.groups()]
-    return [metro for metro in metros if metro.population >= SMALLEST_METRO]
+        metros += [own for own in country.groups() if sum(city.population for city in own) >= SMALLEST_METRO]
+    return [*map(make_metro, metros)]
 
 
 class _Country:
@@ -75,14 +82,18 @@ class _Country:
         self.people = np.array([city.population for city in self.cities])
         self.cores = np.full(len(self.cities), -1)
         self.reaches_km = np.zeros(len(self.cities))
+        # In order of their one-degree cells, a row of cells after another.
+        cells = np.floor(self.locations[:, 0]) * 360 + np.floor(self.locations[:, 1]) % 360
+        self._by_cell = np.argsort(cells)
+        self._cells = cells[self._by_cell]
 
     def grow_cores(self) -> None:
-        people, cores, latitudes = self.people, self.cores, self.locations[:, 0]
+        people, cores = self.people, self.cores
         remoteness = np.ones(len(cores))  # distance to the core, as a share of its reach
-        for at in np.flatnonzero(people >= SMALLEST_CORE):
+        for at in np.flatnonzero(people >= SMALLEST_CORE).tolist():
             if cores[at] >= 0 and (remoteness[at] < INNER_REACH or people[at] < RIVAL_SHARE * people[cores[at]]):
                 continue
-            near = np.flatnonzero(np.abs(latitudes - latitudes[at]) < 1)  # a degree is more than any reach
+            near = self._near(at)
             km = self._km(self.locations[at], near)
             urban = min(people[near][km < URBAN_RADIUS_KM].sum(), MOST_URBAN)
             self.reaches_km[at] = self.sprawl * REACH_KM * (urban / 1e6) ** REACH_EXPONENT
@@ -93,41 +104,56 @@ class _Country:
     def merge_contiguous(self) -> None:
         """Dallas and Fort Worth have grown together; Washington and Baltimore still have country between them."""
         people, cores = self.people, self.cores
-        standing = np.zeros(0, np.int64)
-        for core in np.unique(cores[cores >= 0]):
-            own = np.flatnonzero(cores == core)
+        groups = {core: np.array(own) for core, own in self._by_core().items()}
+        stands = np.zeros(len(cores), bool)
+        for core, own in sorted(groups.items()):
+            near = self._near(core)
+            standing = np.sort(near[stands[near]])
             for larger in standing[self._km(self.locations[core], standing) < MERGE_REACH * self.reaches_km[standing]]:
-                towns = np.flatnonzero((cores == larger) & (people >= SMALLEST_TOWN))
-                bordering = [at for at in own if (self._km(self.locations[at], towns) < BORDER_KM).any()]
-                if people[bordering].sum() >= BORDER_SHARE / self.sprawl**2 * people[own].sum():
-                    cores[own] = larger
+                apart = own
+                for town in groups[larger][people[groups[larger]] >= SMALLEST_TOWN]:
+                    apart = apart[self._km(self.locations[town], apart) >= BORDER_KM]
+                if people[own].sum() - people[apart].sum() >= BORDER_SHARE / self.sprawl**2 * people[own].sum():
+                    cores[own], groups[larger] = larger, np.append(groups[larger], own)
                     break
             else:
-                standing = np.append(standing, core)
+                stands[core] = True
 
     def keep_divisions_whole(self) -> None:
         widest_km = WHOLE_DIVISION_KM / (3 if self.sprawl == COMPACT else 1)
-        by_division = defaultdict(list)
+        cores, by_division = self.cores.tolist(), defaultdict(list)
         for at, city in enumerate(self.cities):
             if city.parent and city.parent.type is PlaceType.ADMIN2:
                 by_division[city.parent].append(at)
         for inside in by_division.values():
             votes = Counter[int]()
             for at in inside:
-                votes[self.cores[at]] += self.cities[at].population
+                votes[cores[at]] += self.cities[at].population
             winner = votes.most_common(1)[0][0]
-            if len(votes) > 1 and all(self.cores[at] != at or at == winner for at in inside):
+            if len(votes) > 1 and all(cores[at] != at or at == winner for at in inside):
                 rows = np.array(inside)
                 if self._km(self.locations[rows].mean(axis=0), rows).max() < widest_km:
                     self.cores[rows] = winner
 
     def groups(self) -> Iterable[list[PlaceRecord]]:
         """Each metro's cities, largest first."""
+        return ([self.cities[at] for at in own] for own in self._by_core().values())
+
+    def _by_core(self) -> dict[int, list[int]]:
         groups = defaultdict(list)
-        for city, core in zip(self.cities, self.cores, strict=True):
+        for at, core in enumerate(self.cores.tolist()):
             if core >= 0:
-                groups[core].append(city)
-        return groups.values()
+                groups[core].append(at)
+        return groups
+
+    def _near(self, at: int) -> NDArray[np.int64]:
+        """The cities within a degree of latitude's length, which is more than any reach, and some others."""
+        latitude, longitude = self.locations[at]
+        width = min(math.ceil(1 / math.cos(math.radians(min(abs(latitude) + 1, 89.9)))), 179)
+        rows, columns = math.floor(latitude) + np.arange(-1, 2), math.floor(longitude) + np.arange(-width, width + 1)
+        cells = (rows[:, None] * 360 + columns % 360).ravel()
+        starts, ends = np.searchsorted(self._cells, [cells, cells + 1]).tolist()
+        return np.concatenate([self._by_cell[start:end] for start, end in zip(starts, ends, strict=True)])
 
     def _km(self, origin: NDArray[np.float64], cities: NDArray[np.int64]) -> NDArray[np.float64]:
         return distances_m(Point(*origin), *self.locations[cities].T) / 1000

@@ -20,8 +20,7 @@ class PlaceRecord:
     capital: bool = False
     aliases: list[Alias] = field(default_factory=list)
     translations: dict[str, str] = field(default_factory=dict)  # by lower-case BCP 47 tag
-    members: "Sequence[PlaceRecord]" = ()  # of a metro, its core city first
-    covers: "Sequence[PlaceRecord]" = ()  # what else it holds that has another parent, as a city does its boroughs
+    members: "Sequence[PlaceRecord]" = ()  # what it holds besides its children: a metro's cities, a city's boroughs
     own_type: str = ""  # a team's word for it
     popularity: float = 0.0  # a team's measure of prominence, scaled to people; it stands in for the population
 

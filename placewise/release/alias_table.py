@@ -1,6 +1,7 @@
 """The exact alias table: from a key to the places that go by it."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from placewise.places import Alias, AliasKind
 from placewise.release.columns import Arrays, Index, Strings
@@ -13,6 +14,8 @@ KIND_MASK = (1 << KIND_BITS) - 1
 # Codes and mechanical respellings add nothing to a search by similarity.
 _NOT_EMBEDDED = (AliasKind.CODE, AliasKind.RARE_CODE, AliasKind.RESPELLED, AliasKind.TRANSLITERATION)
 _SHORTEST_EMBEDDED = 4
+# Reading an enum's member is slow, and a build comes through here for every alias.
+_NAME, _TRANSLITERATION, _LATIN, _KIND = AliasKind.NAME, AliasKind.TRANSLITERATION, Script.LATIN, itemgetter(1)
 
 
 def alias_keys(aliases: Iterable[Alias]) -> tuple[dict[str, AliasKind], list[str]]:
@@ -22,20 +25,20 @@ def alias_keys(aliases: Iterable[Alias]) -> tuple[dict[str, AliasKind], list[str
     """
     keys: dict[str, AliasKind] = {}
     embedded: dict[str, None] = {}
-    for text, kind in sorted(aliases, key=lambda alias: alias.kind):
+    for text, kind in sorted(aliases, key=_KIND):
         spelt = spelling(text)
         folded = transliterate(spelt)
         if not folded or folded.isdigit():
             continue
-        keys.setdefault(spelt, kind)
+        best = keys.setdefault(spelt, kind)
         if folded != spelt:
-            if script_of(spelt) is Script.LATIN:  # "İstanbul" is as good as "Istanbul"
-                keys[spelt] = keys[folded] = min(keys.get(folded, kind), keys[spelt])
+            if script_of(spelt) is _LATIN:  # "İstanbul" is as good as "Istanbul"
+                keys[spelt] = keys[folded] = best = min(keys.get(folded, kind), best)
             else:
-                keys.setdefault(folded, AliasKind.TRANSLITERATION)
-        if keys.get(spelt) is AliasKind.TRANSLITERATION:
+                keys.setdefault(folded, _TRANSLITERATION)
+        if best is _TRANSLITERATION:
             keys[spelt] = kind
-        if kind is AliasKind.NAME or (kind not in _NOT_EMBEDDED and len(folded) >= _SHORTEST_EMBEDDED):
+        if kind is _NAME or (kind not in _NOT_EMBEDDED and len(folded) >= _SHORTEST_EMBEDDED):
             embedded[folded] = None
     return keys, list(embedded)
 

@@ -24,19 +24,19 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18placewise/v1/place.proto\x12\x0cplacewise.v1\"-\n\x06LatLng\x12\x10\n\x08latitude\x18\x01 \x01(\x01\x12\x11\n\tlongitude\x18\x02 \x01(\x01\"K\n\x08\x41ncestor\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12%\n\x04type\x18\x03 \x01(\x0e\x32\x17.placewise.v1.PlaceType\"\xda\x01\n\x05Place\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0c\x64isplay_name\x18\x03 \x01(\t\x12%\n\x04type\x18\x04 \x01(\x0e\x32\x17.placewise.v1.PlaceType\x12&\n\x08location\x18\x05 \x01(\x0b\x32\x14.placewise.v1.LatLng\x12)\n\tancestors\x18\x06 \x03(\x0b\x32\x16.placewise.v1.Ancestor\x12\x13\n\x0bregion_code\x18\x07 \x01(\t\x12\x12\n\npopulation\x18\x08 \x01(\x03*\xb2\x01\n\tPlaceType\x12\x1a\n\x16PLACE_TYPE_UNSPECIFIED\x10\x00\x12\x18\n\x14PLACE_TYPE_CONTINENT\x10\x01\x12\x16\n\x12PLACE_TYPE_COUNTRY\x10\x02\x12\x15\n\x11PLACE_TYPE_ADMIN1\x10\x03\x12\x15\n\x11PLACE_TYPE_ADMIN2\x10\x04\x12\x14\n\x10PLACE_TYPE_METRO\x10\x05\x12\x13\n\x0fPLACE_TYPE_CITY\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18placewise/v1/place.proto\x12\x0cplacewise.v1\"-\n\x06LatLng\x12\x10\n\x08latitude\x18\x01 \x01(\x01\x12\x11\n\tlongitude\x18\x02 \x01(\x01\"]\n\x08\x41ncestor\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12%\n\x04type\x18\x03 \x01(\x0e\x32\x17.placewise.v1.PlaceType\x12\x10\n\x08own_type\x18\x04 \x01(\t\"\xec\x01\n\x05Place\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x14\n\x0c\x64isplay_name\x18\x03 \x01(\t\x12%\n\x04type\x18\x04 \x01(\x0e\x32\x17.placewise.v1.PlaceType\x12&\n\x08location\x18\x05 \x01(\x0b\x32\x14.placewise.v1.LatLng\x12)\n\tancestors\x18\x06 \x03(\x0b\x32\x16.placewise.v1.Ancestor\x12\x13\n\x0bregion_code\x18\x07 \x01(\t\x12\x12\n\npopulation\x18\x08 \x01(\x03\x12\x10\n\x08own_type\x18\t \x01(\t*\xb2\x01\n\tPlaceType\x12\x1a\n\x16PLACE_TYPE_UNSPECIFIED\x10\x00\x12\x18\n\x14PLACE_TYPE_CONTINENT\x10\x01\x12\x16\n\x12PLACE_TYPE_COUNTRY\x10\x02\x12\x15\n\x11PLACE_TYPE_ADMIN1\x10\x03\x12\x15\n\x11PLACE_TYPE_ADMIN2\x10\x04\x12\x14\n\x10PLACE_TYPE_METRO\x10\x05\x12\x13\n\x0fPLACE_TYPE_CITY\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'placewise.v1.place_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PLACETYPE']._serialized_start=388
-  _globals['_PLACETYPE']._serialized_end=566
+  _globals['_PLACETYPE']._serialized_start=424
+  _globals['_PLACETYPE']._serialized_end=602
   _globals['_LATLNG']._serialized_start=42
   _globals['_LATLNG']._serialized_end=87
   _globals['_ANCESTOR']._serialized_start=89
-  _globals['_ANCESTOR']._serialized_end=164
-  _globals['_PLACE']._serialized_start=167
-  _globals['_PLACE']._serialized_end=385
+  _globals['_ANCESTOR']._serialized_end=182
+  _globals['_PLACE']._serialized_start=185
+  _globals['_PLACE']._serialized_end=421
 # @@protoc_insertion_point(module_scope)

@@ -33,17 +33,19 @@ class LatLng(_message.Message):
     def __init__(self, latitude: _Optional[float] = ..., longitude: _Optional[float] = ...) -> None: ...
 
 class Ancestor(_message.Message):
-    __slots__ = ("id", "name", "type")
+    __slots__ = ("id", "name", "type", "own_type")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     TYPE_FIELD_NUMBER: _ClassVar[int]
+    OWN_TYPE_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     type: PlaceType
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., type: _Optional[_Union[PlaceType, str]] = ...) -> None: ...
+    own_type: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., type: _Optional[_Union[PlaceType, str]] = ..., own_type: _Optional[str] = ...) -> None: ...
 
 class Place(_message.Message):
-    __slots__ = ("id", "name", "display_name", "type", "location", "ancestors", "region_code", "population")
+    __slots__ = ("id", "name", "display_name", "type", "location", "ancestors", "region_code", "population", "own_type")
     ID_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     DISPLAY_NAME_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +54,7 @@ class Place(_message.Message):
     ANCESTORS_FIELD_NUMBER: _ClassVar[int]
     REGION_CODE_FIELD_NUMBER: _ClassVar[int]
     POPULATION_FIELD_NUMBER: _ClassVar[int]
+    OWN_TYPE_FIELD_NUMBER: _ClassVar[int]
     id: str
     name: str
     display_name: str
@@ -60,4 +63,5 @@ class Place(_message.Message):
     ancestors: _containers.RepeatedCompositeFieldContainer[Ancestor]
     region_code: str
     population: int
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., display_name: _Optional[str] = ..., type: _Optional[_Union[PlaceType, str]] = ..., location: _Optional[_Union[LatLng, _Mapping]] = ..., ancestors: _Optional[_Iterable[_Union[Ancestor, _Mapping]]] = ..., region_code: _Optional[str] = ..., population: _Optional[int] = ...) -> None: ...
+    own_type: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., display_name: _Optional[str] = ..., type: _Optional[_Union[PlaceType, str]] = ..., location: _Optional[_Union[LatLng, _Mapping]] = ..., ancestors: _Optional[_Iterable[_Union[Ancestor, _Mapping]]] = ..., region_code: _Optional[str] = ..., population: _Optional[int] = ..., own_type: _Optional[str] = ...) -> None: ...

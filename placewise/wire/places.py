@@ -34,8 +34,10 @@ def from_place(place: Place) -> pb.Place:
         type=f"PLACE_TYPE_{place.type.name}",
         location=place.location and place.location._asdict(),
         ancestors=[
-            pb.Ancestor(id=each.id, name=each.name, type=f"PLACE_TYPE_{each.type.name}") for each in place.ancestors
+            pb.Ancestor(id=each.id, name=each.name, type=f"PLACE_TYPE_{each.type.name}", own_type=each.own_type)
+            for each in place.ancestors
         ],
         region_code=place.region_code,
         population=place.population,
+        own_type=place.own_type,
     )

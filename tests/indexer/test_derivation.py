@@ -4,6 +4,7 @@ import pytest
 
 from placewise.geo import Point
 from placewise.places import Alias, AliasKind, PlaceType
+from placewise.standardize.query import Query
 from placewise.standardize.vocabulary import Vocabulary
 from placewise.text import fold
 from placewise_indexer.derived_aliases import AliasDeriver
@@ -61,3 +62,38 @@ def test_suburbs_join_the_core_and_a_distant_town_stands_alone():
 )
 def test_the_default_gazetteers_metros(standardizer, city, metro):
     assert metro in [outer.id for outer in standardizer.places.get(city).ancestors]
+
+
+def test_a_metro_may_span_the_180th_meridian():
+    cities = [
+        PlaceRecord(name, name, PlaceType.CITY, None, "FJ", Point(-17, longitude), population)
+        for name, longitude, population in (("west", 179.95, 500_000), ("east", -179.95, 1000))
+    ]
+    assert [metro.members for metro in derive_metros(cities)] == [cities]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "city", "is_inside"),
+    [
+        ("Brooklyn, NY", "New York City", True),
+        ("Williamsburg, Brooklyn, NY", "New York City", True),
+        ("Yonkers", "New York City", False),
+        ("Camden Town", "London", True),
+        ("Paris 15 Vaugirard", "Paris", True),
+        ("Versailles", "Paris", False),
+        ("Jurong West", "Singapore", True),
+        ("Sha Tin", "Hong Kong", True),
+        ("Hollywood, CA", "Los Angeles", True),
+        ("Santa Monica", "Los Angeles", False),
+        ("Dorchester, MA", "Boston", True),
+        ("Revere, MA", "Boston", False),
+        ("Hoek van Holland", "Rotterdam", True),
+        ("Keynsham", "Bath, UK", False),
+    ],
+)
+def test_a_citys_filter_finds_its_boroughs(standardizer, phrase, city, is_inside):
+    place, (city_id,) = standardizer.standardize(phrase).matches[0].place, standardizer.standardize(city).filter_ids
+    assert standardizer.places.get(city_id).type is PlaceType.CITY
+    assert (city_id in [outer.id for outer in place.ancestors]) == is_inside
+    within = standardizer.standardize(Query(place.name, within_place_id=city_id)).matches
+    assert (place.id in [match.place.id for match in within]) == is_inside

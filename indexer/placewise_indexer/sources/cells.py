@@ -4,6 +4,7 @@ import ast
 import csv
 import math
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,12 @@ def text(cell: Any, column: str) -> str:
     if len(cell) > LONGEST_TEXT:
         raise ValueError(f"{column} has more than {LONGEST_TEXT} characters")
     return " ".join(cell.split())
+
+
+def name(cell: Any) -> str:
+    if not (found := text(cell, "name")):
+        raise ValueError("the name is missing")
+    return found
 
 
 def texts(cell: Any, column: str) -> list[str]:
@@ -90,13 +97,21 @@ def number(cell: Any, column: str, low: float, high: float, *, grouped: bool = F
     return value
 
 
-def point(latitude: Any, longitude: Any) -> Point | None:
+def coordinates(latitude: Any, longitude: Any) -> Point | None:
     north, east = number(latitude, "latitude", -90, 90), number(longitude, "longitude", -180, 180)
     if north is None or east is None:
         if north is not east:
             raise ValueError("give both latitude and longitude, or neither")
         return None
     return Point(north, east) if north or east else None  # databases fill unknown ones with zeros
+
+
+def country_named(name: str, place_id: str) -> str:
+    """The code of a country whose row has none. An id that is a number is no code."""
+    for written in (name, place_id) if place_id.isalpha() else (name,):
+        with suppress(ValueError):
+            return region_code(written)
+    return ""
 
 
 @cache

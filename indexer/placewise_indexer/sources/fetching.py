@@ -15,7 +15,8 @@ from placewise.errors import PlacewiseError
 
 DEFAULT = "default"
 HIDDEN = "***"
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^/@]*:(?:(?!://).)*|[^/]*)@")  # a password may hold a slash
+# A password may hold a slash, and fsspec chains URLs with two colons.
+_CREDENTIALS = re.compile(r"(?<=://)(?![^/@]*::\w+://)(?:[^/@]*:.*|[^/]*)@")
 _PARAMETER = re.compile(r"(?<=[?&#])(?!(?:format|output|gid|download|dl|raw|ref)=[\w.-]*(?:[&#]|$))[^&#]+")
 _TIMEOUT_S = 60  # of silence
 
@@ -51,7 +52,9 @@ def fetch(source: str, scratch: Path) -> list[SourceFile]:
     path = _download(source, label, Path(mkdtemp(dir=scratch)) / "fetched") if "://" in source else Path(label)
     if not path.exists():
         raise PlacewiseError(f"{label} does not exist on the indexer's machine")
-    return list(_files_in(path, label)) if path.is_dir() else [SourceFile(label, path)]
+    if not (files := list(_files_in(path, label)) if path.is_dir() else [SourceFile(label, path)]):
+        raise PlacewiseError(f"{label} is an empty folder")
+    return files
 
 
 def unpack(file: SourceFile, scratch: Path) -> list[SourceFile]:

@@ -12,6 +12,9 @@ from placewise_indexer.sources.fetching import SourceFile
 from placewise_indexer.sources.problems import Problems
 from placewise_indexer.sources.rows import TRANSLATED, read_rows
 
+LARGEST_CITY = 10_000_000  # people: the ranker was fitted to populations, so a team's measure is scaled to them
+LARGEST_PLACE = 2_000_000_000
+UNSIZED = 100_000  # people, in a source that gives no size at all: what a team lists is well known to its users
 _LARGEST_PROMINENCE = 1e300
 
 
@@ -53,12 +56,30 @@ def read_ontology(file: SourceFile, problems: Problems) -> list[Entry]:
     return entries
 
 
+def scale_prominence(places: Sequence[PlaceRecord]) -> None:
+    """One source's, keeping its ratios. A place stays below the city or division of another source that it is in."""
+    cities = [place for place in places if place.type is PlaceType.CITY]
+    if not any(place.popularity or place.population for place in places):
+        for city in cities:
+            city.popularity = UNSIZED
+    elif largest := max((city.popularity for city in cities), default=0) or max(place.popularity for place in places):
+        for place in places:
+            place.popularity = min(place.popularity / largest * LARGEST_CITY, LARGEST_PLACE)
+    own = set(places)
+    for place in places:
+        outer = place.parent
+        while place.popularity and outer and outer in own:
+            outer = outer.parent
+        if place.popularity and outer and outer.population:
+            place.popularity = min(place.popularity, outer.population / 2)
+
+
 def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
     get, text, texts = row.get, cells.text, cells.texts
-    place_id, name = text(get("id"), "id"), text(get("name"), "name")
-    if not place_id or not name:
-        raise ValueError(f"the {'name' if place_id else 'id'} is missing")
-    if not (name[0].isalnum() or fold(name)):
+    if not (place_id := text(get("id"), "id")):
+        raise ValueError("the id is missing")
+    name = cells.name(get("name"))
+    if not (name[0].isascii() and name[0].isalnum()) and not fold(name):
         raise ValueError(f"the name {name!r} has no letter or digit")
     code = text(get("region_code"), "region_code")
     place = PlaceRecord(
@@ -66,7 +87,7 @@ def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
         name,
         PlaceType.CITY,
         region_code=code and cells.region_code(code),
-        location=cells.point(get("latitude"), get("longitude")),
+        location=cells.coordinates(get("latitude"), get("longitude")),
         population=round(cells.number(get("population"), "population", 0, cells.MOST_PEOPLE, grouped=True) or 0),
         capital=text(get("capital"), "capital").lower() in ("true", "yes", "1"),
         aliases=[

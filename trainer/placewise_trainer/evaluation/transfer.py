@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from rich.progress import Progress
 
-from placewise.encoder import AliasSource, Encoder
+from placewise.encoder import Encoder
 from placewise.encoder.documents import shown_aliases
 from placewise.encoder.stored import open_encoder, read_card
 from placewise.errors import PlacewiseError
-from placewise.places import Alias
-from placewise.release.columns import Arrays, Strings
+from placewise.release.columns import Arrays
 from placewise.release.folder import ENCODER, RANKER
 from placewise.release.place_table import PlaceTable
 from placewise.release.snapshot import Snapshot
@@ -23,7 +22,8 @@ from placewise.scope import Scope
 from placewise.standardize.query import MAX_PHRASE_LENGTH, Query
 from placewise.standardize.standardizer import Standardizer
 from placewise.vectors.faiss import FaissStore
-from placewise_indexer.build import embed_tables, package_release
+from placewise_indexer.build import package_release
+from placewise_indexer.embedding import Earlier, embed_tables
 from placewise_trainer.evaluation.known_target import DEPTH
 from placewise_trainer.evaluation.lexical import LexicalIndex, Rankings, transliterated_form
 from placewise_trainer.holdout import HeldOut, Holdout, Split
@@ -94,8 +94,9 @@ def _learned(
     progress: Progress,
 ) -> Iterator[tuple[str, Rankings]]:
     for name, encoder in others.items():
-        yield name, _nearest(encoder, embed_tables(tables, encoder, progress), queries)
-    embedded = embed_tables(tables, _Stored(release) if release.encoder.every_name else release.encoder, progress)
+        yield name, _nearest(encoder, embed_tables(tables, encoder, progress).arrays, queries)
+    stored = Earlier(release.places.arrays, read_card(release.folder / ENCODER))
+    embedded = embed_tables(tables, release.encoder, progress, stored).arrays
     yield family, _nearest(release.encoder, embedded, queries)
     with tempfile.TemporaryDirectory() as folder:
         ranker = {RANKER: release.folder / RANKER}
@@ -117,23 +118,3 @@ def _nearest(encoder: Encoder, embedded: Arrays, queries: Sequence[str]) -> Rank
     store, everywhere = FaissStore(embedded, places), Scope([(0, len(places))])
     found = store.search(encoder.embed_phrases(queries), [everywhere] * len(queries), DEPTH)
     return [[hit.place for hit in hits] for hits in found]
-
-
-class _Stored:
-    """A release's encoder that looks its vectors up. With a vector for each name, dropping names changes no other."""
-
-    every_name = True
-
-    def __init__(self, release: Snapshot) -> None:
-        self._encoder, self._arrays = release.encoder, release.places.arrays
-
-    def embed_phrases(self, phrases: Sequence[str]) -> NDArray[np.float32]:
-        return self._encoder.embed_phrases(phrases)
-
-    def vector_keys(self, aliases: Sequence[Alias]) -> list[str]:
-        return self._encoder.vector_keys(aliases)
-
-    def embed_places(self, rows: Sequence[int], keys: Sequence[str], aliases: AliasSource) -> NDArray[np.float32]:
-        stored, starts = Strings(self._arrays, "vector.key"), self._arrays["vector.starts"].data
-        found = {(row, stored[at]): at for row in set(rows) for at in range(starts[row], starts[row + 1])}
-        return self._arrays["vector.float"][[found[pair] for pair in zip(rows, keys, strict=True)]].astype(np.float32)

@@ -1,0 +1,104 @@
+"""What one release takes over from the one before."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import orjson
+import pytest
+
+from placewise.errors import NotFoundError
+from placewise.release.folder import read_release
+from placewise.release.place_table import PlaceTable
+from placewise.standardize.query import Mode, Query
+from placewise.standardize.standardizer import Standardizer
+from placewise.v1 import index_service_pb2 as pb
+from placewise_indexer.changes import compare_releases
+from tests.indexer.building import ancestors, build, places_of, write, write_rows
+from tests.small_source import write_small_source
+
+GHENT, BRUGES = "geonames:2797656", "geonames:2800931"
+
+
+def towns(path, **populations):
+    """Ten kilometres apart, in the order given; one that is None is left out."""
+    rows = [
+        {"id": name, "name": name.title(), "country": "US", "lat": 40 + at / 11, "lon": -90, "population": people}
+        for at, (name, people) in enumerate(populations.items())
+    ]
+    return write_rows(path / "towns.jsonl", [row for row in rows if row["population"]])
+
+
+def test_only_changed_names_are_embedded_and_the_answers_are_a_full_builds(tmp_path):
+    source = write_small_source(tmp_path / "small.jsonl")
+    first = build(tmp_path, source)
+    rows = {row["id"]: row for row in map(orjson.loads, source.read_bytes().splitlines())}
+    rows[GHENT]["aliases"] = ["Swan Harbour"]
+    rows["new"] = {"id": "new", "name": "Nieuwstede", "parent_id": rows[GHENT]["parent_id"]}
+    village = next(row for row in rows.values() if row["type"] == "city" and 500 < row["population"] < 900)
+    village |= {"population": 4000, "alternate_names": []}  # the same name, in another popularity bucket
+    write_rows(source, rows.values())
+
+    second, full = build(tmp_path, source, previous=first.folder), build(tmp_path, source)
+    assert (second.embedded, second.embedded + second.reused, full.reused) == (3, full.embedded, 0)
+    reused, whole = (read_release(built.folder)[1] for built in (second, full))
+    np.testing.assert_allclose(reused["vector.float"], whole["vector.float"], atol=1e-3)
+    standardizers = [Standardizer.open(built.folder) for built in (second, full)]
+    for query in (Query(phrase, mode=mode) for phrase in ("swan harbor", "nieuwsted", "Brugse") for mode in Mode):
+        first_ids, second_ids = ([m.place.id for m in each.standardize(query).matches] for each in standardizers)
+        assert first_ids == second_ids
+
+
+def test_a_build_is_skipped_only_while_nothing_changes_and_the_release_is_whole(tmp_path):
+    source = towns(tmp_path, alpha=500)
+    release = build(tmp_path, source).folder
+    assert build(tmp_path, source, unless_like=[tmp_path / "gone", release]) is None
+    assert build(tmp_path, source, unless_like=[release], aliases=[write(tmp_path / "a.tsv", "alpha\t\tnick=Al\n")])
+    (release / "vector.float.npy").write_bytes(b"damaged")
+    assert build(tmp_path, source, previous=release, unless_like=[release]).reused == 0
+
+
+def test_a_metro_keeps_its_id_when_another_city_overtakes_its_core(tmp_path):
+    first = build(tmp_path, towns(tmp_path, alpha=300_000, beta=200_000, gamma=20_000))
+    source = towns(tmp_path, alpha=300_000, beta=400_000, gamma=20_000)
+    assert "metro:beta" in ancestors(places_of(build(tmp_path, source)), "gamma")
+    second = build(tmp_path, source, previous=first.folder)
+    assert list(compare_releases(places_of(first), places_of(second))) == []
+    third = build(tmp_path, towns(tmp_path, alpha=None, beta=400_000, gamma=20_000), previous=second.folder)
+    assert places_of(third).get("metro:alpha").name == "Beta metropolitan area"
+
+
+def test_after_a_split_the_id_stays_with_most_of_the_people(tmp_path):
+    source = towns(tmp_path, alpha=300_000, beta=250_000, gamma=200_000)
+    metros = write(tmp_path / "m.csv", "metro,place_id\nA,alpha\nB,beta\nB,gamma\n")
+    places = places_of(build(tmp_path, source, metros=metros, previous=build(tmp_path, source).folder))
+    assert [ancestors(places, town)[0] for town in ("alpha", "gamma")] == ["metro:alpha-2", "metro:alpha"]
+
+
+def test_a_tombstone_lasts_until_the_place_returns(tmp_path):
+    days = [datetime.now(UTC).date()]
+    first = build(tmp_path, towns(tmp_path, alpha=300_000, beta=900))
+    second = build(tmp_path, towns(tmp_path, alpha=300_000, gamma=900), previous=first.folder)
+    third = build(tmp_path, towns(tmp_path, alpha=300_000), previous=second.folder)
+    days.append(datetime.now(UTC).date())
+    with pytest.raises(NotFoundError, match=rf"\(Beta\) was removed on ({days[0]}|{days[1]}); it was in metro:alpha, "):
+        places_of(third).get("beta")
+    changes = compare_releases(places_of(first), places_of(second))
+    assert [
+        (change.id, change.kind, change.old_ancestor_ids[:1], change.new_ancestor_ids[:1]) for change in changes
+    ] == [
+        ("beta", pb.CHANGE_KIND_REMOVED, ["metro:alpha"], []),
+        ("gamma", pb.CHANGE_KIND_ADDED, [], ["metro:alpha"]),
+    ]
+    fourth = places_of(build(tmp_path, towns(tmp_path, alpha=300_000, beta=900), previous=third.folder))
+    assert (fourth.get("beta").name, [tombstone.id for tombstone in fourth.tombstones]) == ("Beta", ["gamma"])
+
+
+def test_a_release_without_the_optional_arrays_opens(tmp_path):
+    built = build(tmp_path, towns(tmp_path, alpha=300_000, beta=900))
+    optional = ("place.holders", "place.covered", "place.own_type")
+    old = PlaceTable(
+        {name: each for name, each in read_release(built.folder)[1].items() if not name.startswith(optional)}
+    )
+    assert ancestors(old, "beta")[0] == "metro:alpha"
+    assert old.rows_within(old.row_of("metro:alpha")) == [(1, 2), (2, 3), (3, 4)]
+    assert list(compare_releases(old, places_of(built))) == []
