@@ -110,7 +110,7 @@ def test_every_format_gives_the_same_places(tmp_path):
     parquet.write_table(pyarrow.Table.from_pylist(rows), tmp_path / "a.parquet")
     assert described(tmp_path / "a.parquet") == expected
     for aliases in ("Er|Ongo", '"Er; Ongo"', "Er, Ongo", "['Er', 'Ongo']", "{Er,Ongo}"):
-        saved = f"""\ufeffOur places\r\n\r\nPlace ID;Name;Type;Parent;Country Code;Aliases;Latitude;Longitude;Population\r
+        saved = f"""\ufeffOur places\r\n\r\nPlace ID;Name;Type;Parent;Country Code;Aliases;Lat;Longitude;Population\r
 1;Namibia;country;NULL;nam;;-22,5;15,25;1.234\r\n;;;\r
 2; Erongo ;region;1.0;;{aliases};-22,5;15,25;1 234\r
 3;Usakos;town;2;NA;N/A;-22,5;15,25;1234,0\r\n"""
@@ -121,8 +121,7 @@ def test_every_format_gives_the_same_places(tmp_path):
 
 def test_many_problems_are_reported_at_once_by_row(tmp_path):
     text = (
-        "id,name,parent,lat,lon\na,A,\na,Again,\nb,B,nowhere\nc,C,d\nd,D,c\ne,E,d\n"
-    text += "f,,\ng,G,,95,0\nh,H,h\ni,I,,1,2,3\n"
+        "id,name,parent,lat,lon\na,A,\na,Again,\nb,B,nowhere\nc,C,d\nd,D,c\ne,E,d\nf,,\ng,G,,95,0\nh,H,h\ni,I,,1,2,3\n"
     )
     with pytest.raises(PlacewiseError) as raised:
         tables_of(write(tmp_path / "t.csv", text))
