@@ -3,10 +3,13 @@ BIN := .venv/bin
 # Where the benchmark finds traffic.tsv and the other measuring files. Without them it writes its own phrases.
 DATA ?= ../shared/data
 
-.PHONY: serve setup setup-train test lint stubs bench
+.PHONY: serve platform setup setup-train test test-platform lint stubs bench
 
 serve: setup
 	$(BIN)/placewise serve
+
+platform: setup-train
+	$(BIN)/python -m deploy.local
 
 setup: .venv/.serve
 setup-train: .venv/.train
@@ -25,6 +28,9 @@ $(BIN)/python:
 
 test: lint
 	$(BIN)/pytest
+
+test-platform: setup-train
+	TEST_PLATFORM=1 $(BIN)/pytest tests/contract tests/platform
 
 lint: setup-train
 	$(BIN)/ruff check

@@ -17,13 +17,13 @@ from rich.table import Table
 
 from benchmarks import echo
 from benchmarks.harness import PLACEWISE, resident_mb, running, time_in_turns
+from placewise.cases import read_cases
 from placewise.client import Client
 from placewise.standardize.standardizer import Standardizer
 from placewise.tables import read_rows
 from placewise.v1.place_service_pb2 import StandardizeRequest
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
 from placewise_app.embedded import open_standardizer
-from placewise_trainer.evaluation.standardize import read_cases
 from placewise_trainer.ranker.phrases import PhraseGenerator
 from placewise_trainer.typos import misspell
 

@@ -1,11 +1,14 @@
 """Settings, each read from the environment variable PLACEWISE_<NAME> unless a flag sets it."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+if TYPE_CHECKING:
+    from placewise.channels import Tls
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Words = Annotated[list[str], NoDecode, BeforeValidator(lambda text: text.split() if isinstance(text, str) else text)]
@@ -64,3 +67,9 @@ class Settings(BaseSettings):
     llm_key: SecretStr | None = None
     judge_temperature: float = Field(default=0.0, ge=0)  # some models accept only 1
     verifier_key: SecretStr | None = None
+
+    def client_tls(self) -> "Tls | None":
+        """For calls to Placewise's own servers."""
+        from placewise.channels import Tls
+
+        return Tls(self.tls_ca, self.tls_cert, self.tls_key) if self.tls_ca or self.tls_cert else None

@@ -1,21 +1,21 @@
-import copy
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from rich.progress import Progress
 
 from placewise.client import Client
 from placewise.release.home import Home
 from placewise.settings import Settings
 from placewise_app.embedded import open_standardizer
 from placewise_app.serving import start_gateway
-from placewise_indexer import build
+from placewise_indexer.build import build_from
 from placewise_indexer.inputs import Inputs
-from placewise_indexer.refresh import refresh
-from placewise_indexer.sources.default import read_default_places
+from tests.small_source import write_small_source
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -35,8 +35,8 @@ def standardizer(home):
 
 
 @pytest.fixture(scope="session")
-def address(home, standardizer):
-    gateway = start_gateway(standardizer, Settings(home=home, host="127.0.0.1", port=0))
+def address(home):
+    gateway = start_gateway(Settings(home=home, host="127.0.0.1", port=0))
     yield gateway.address
     gateway.stop()
 
@@ -60,26 +60,31 @@ def placewise(home):
 
 
 @pytest.fixture(scope="session")
-def refresh_small(tmp_path_factory):
-    """`refresh` with the default gazetteer cut down to Belgium and Luxembourg, which builds in a second."""
-    records = [record for record in read_default_places() if record.region_code in ("", "BE", "LU")]
-    ids = {record.id for record in records}
-    aliases = tmp_path_factory.mktemp("aliases") / "aliases.tsv"
-    lines = build.SHIPPED_ALIASES.read_text(encoding="utf-8").splitlines(keepends=True)
-    aliases.write_text("".join(line for line in lines if line.split("\t")[0] in ids), encoding="utf-8")
+def small_source(tmp_path_factory):
+    return write_small_source(tmp_path_factory.mktemp("source") / "places.jsonl")
 
-    def run(home, inputs=None, **options):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(build, "read_default_places", lambda: copy.deepcopy(records))
-            patch.setattr(build, "SHIPPED_ALIASES", aliases)
-            return refresh(Home(home), inputs or Inputs(), **options)
+
+@pytest.fixture(scope="session")
+def refresh_small(small_source):
+    """Builds Belgium and Luxembourg in this process, which takes a second, and points the home at them."""
+
+    def run(home, inputs=None, reset=False):
+        home, inputs = Home(home), (inputs or Inputs())._replace(sources=[str(small_source)])
+        inputs = inputs.or_kept_in(home.current()) if home.current() and not reset else inputs
+        home.switch(build_from(inputs, home.releases, home.current(), Settings(), Progress(disable=True)).folder)
+        return home.current()
 
     return run
 
 
 @pytest.fixture(scope="session")
 def small_home(refresh_small, tmp_path_factory):
-    """Shared: copy it before changing it."""
+    """Shared: `own_home` is a copy to change."""
     path = tmp_path_factory.mktemp("small")
     refresh_small(path)
     return path
+
+
+@pytest.fixture
+def own_home(small_home, tmp_path):
+    return shutil.copytree(small_home, tmp_path / "home")

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from placewise.errors import PlacewiseError
-from placewise_app.commands import evaluate, index, judge, rerank, serve, standardize, train, transfer
+from placewise_app.commands import alias, evaluate, index, judge, rerank, serve, standardize, train, transfer, triton
 
 app = typer.Typer(
     help="The geographic part of search: location phrases to place ids, and local-search reranking.",
@@ -14,17 +14,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-index_app = typer.Typer(help="Build releases of the gazetteer.", no_args_is_help=True)
 train_app = typer.Typer(help="Train models and generate aliases.", no_args_is_help=True)
 eval_app = typer.Typer(help="Score against labelled files.", no_args_is_help=True)
 
 app.command("serve")(serve.serve)
+app.command("gateway")(serve.gateway)
+app.command("indexer")(serve.indexer)
 app.command("standardize")(standardize.standardize)
 app.command("rerank")(rerank.rerank)
-app.add_typer(index_app, name="index")
+app.add_typer(alias.app, name="alias")
+app.add_typer(index.app, name="index")
+app.add_typer(triton.app, name="triton")
 app.add_typer(train_app, name="train")
 app.add_typer(eval_app, name="eval")
-index_app.command("refresh")(index.refresh)
 train_app.command("encoder")(train.encoder)
 train_app.command("ranker")(train.ranker)
 train_app.command("aliases")(train.aliases)

@@ -3,6 +3,7 @@
 from placewise.errors import InvalidArgumentError, NotFoundError
 from placewise.rerank.request import Origin, ResolvedOrigin
 from placewise.rerank.reranker import Reranker
+from placewise.standardize.query import Query
 from placewise.standardize.standardizer import Standardizer
 from placewise.v1 import rerank_service_pb2 as pb
 from placewise.wire.rerank import from_ranking, to_request
@@ -22,7 +23,7 @@ def locate_origin(standardizer: Standardizer, origin: Origin) -> ResolvedOrigin:
         place = standardizer.places.get(origin.place_id or "")
     else:
         try:
-            matches = standardizer.standardize(origin.phrase).matches
+            matches = standardizer.standardize(Query(origin.phrase, refuse_degraded=True)).matches
         except InvalidArgumentError as error:
             raise InvalidArgumentError(f"origin.{error.field}", error.problem) from error
         if not matches:

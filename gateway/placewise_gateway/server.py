@@ -1,96 +1,74 @@
-"""The gRPC server: the services with health checks and reflection, on one address."""
+"""A gateway: PlaceService and RerankService on whatever the indexer has published."""
 
-import socket
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
 
-import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
-from placewise.errors import PlacewiseError
-from placewise.rerank.reranker import Reranker
-from placewise.serving.statuses import with_statuses
+from placewise.inference.choice import choose_reranker
+from placewise.release.snapshot import Snapshot
+from placewise.serving.server import MAX_ADMIN_BYTES, Server, Service, in_pool
+from placewise.serving.statuses import Method, with_statuses
 from placewise.settings import Settings
-from placewise.standardize.standardizer import Standardizer
-from placewise.v1 import place_service_pb2, place_service_pb2_grpc, rerank_service_pb2, rerank_service_pb2_grpc
+from placewise.v1 import place_service_pb2, rerank_service_pb2
+from placewise_gateway.admission import lanes
+from placewise_gateway.following import Follower
+from placewise_gateway.forwarding import forwarded_index_service
 from placewise_gateway.place_service import PlaceService
 from placewise_gateway.rerank_service import RerankService, locate_origin
+from placewise_gateway.watching import Watcher
 
-# Without this a second server on a taken port starts silently and shares the calls.
-_OPTIONS = [("grpc.so_reuseport", 0)]
-
-
-class Service(NamedTuple):
-    descriptor: ServiceDescriptor
-    register: Callable[[Any, grpc.Server], None]
-    methods: object  # has each of the service's methods, taking just the request
-
-
-def place_service(standardizer: Standardizer) -> Service:
-    descriptor = place_service_pb2.DESCRIPTOR.services_by_name["PlaceService"]
-    return Service(descriptor, place_service_pb2_grpc.add_PlaceServiceServicer_to_server, PlaceService(standardizer))
-
-
-def rerank_service(standardizer: Standardizer, settings: Settings) -> Service:
-    descriptor = rerank_service_pb2.DESCRIPTOR.services_by_name["RerankService"]
-    resolver = partial(locate_origin, standardizer)
-    reranker = Reranker.open(settings.rerank_model, resolver, threads=settings.rerank_threads)
-    return Service(descriptor, rerank_service_pb2_grpc.add_RerankServiceServicer_to_server, RerankService(reranker))
-
-
-def check_port(settings: Settings) -> None:
-    """Fail before a long first build, and with the system's own reason, which gRPC does not pass on."""
-    try:
-        family, *_, address = socket.getaddrinfo(settings.host.strip("[]"), settings.port, type=socket.SOCK_STREAM)[0]
-        socket.create_server(address, family=family).close()
-    except OSError as error:
-        raise _cannot_listen(settings, error.strerror) from error
-
-
-class _Health(health.HealthServicer):  # type: ignore[misc]
-    """Checks run on a thread of their own, so that a busy server is not taken for a dead one."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.Check = partial(super().Check)
-        self.Check.experimental_thread_pool = ThreadPoolExecutor(1, "health")  # type: ignore[attr-defined]
+CONNECTION_AGE_MS = 120_000  # clients then look the name up again, and so find new pods
+_PLACES = place_service_pb2.DESCRIPTOR.services_by_name["PlaceService"]
+_RERANK = rerank_service_pb2.DESCRIPTOR.services_by_name["RerankService"]
+_TRACES_TO = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 
 class Gateway:
-    """Listens from construction until `stop`."""
+    """In this process, from construction until `stop`."""
 
-    def __init__(self, services: Sequence[Service], settings: Settings) -> None:
-        self._grace_s = settings.shutdown_grace_s
-        self._server = grpc.server(ThreadPoolExecutor(settings.handler_threads, "handler"), options=_OPTIONS)
-        self._health = _Health()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        for descriptor, register, methods in services:
-            handlers = {method.name: with_statuses(getattr(methods, method.name)) for method in descriptor.methods}
-            register(SimpleNamespace(**handlers), self._server)
-            self._health.set(descriptor.full_name, health_pb2.HealthCheckResponse.SERVING)
-        names = [service.descriptor.full_name for service in services]
-        reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
+    def __init__(self, settings: Settings, *, forwards_admin: bool = False, shares_port: bool = False) -> None:
+        self.follower = follower = Follower(settings)
+        reranker = choose_reranker(settings, lambda origin: locate_origin(follower.standardizer, origin))
+        self._lane_of = lanes(settings)
+        self._observers: list[Callable[[str, Method], Method]] = []
+        with ExitStack() as running:
+            on_poll = self._observe(settings, running)
+            services = [
+                self._service(_PLACES, PlaceService(follower)),
+                self._service(_RERANK, RerankService(reranker)),
+            ]
+            options = {"grpc.so_reuseport": int(shares_port), "grpc.max_connection_age_ms": CONNECTION_AGE_MS}
+            if forwards_admin:
+                services.append(forwarded_index_service(settings))
+                options["grpc.max_receive_message_length"] = MAX_ADMIN_BYTES
+            running.callback(Watcher(follower, settings, on_poll).stop)
+            server = Server(services, settings, settings.port, options)
+            running.callback(server.stop)
+            self.address, self.stop = server.address, running.pop_all().close
 
-        host = f"[{settings.host.strip('[]')}]" if ":" in settings.host else settings.host
-        try:
-            self.address = f"{host}:{self._server.add_insecure_port(f'{host}:{settings.port}')}"
-        except RuntimeError as error:
-            raise _cannot_listen(settings, "the address is taken or not this machine's") from error
-        self._server.start()
+    def _observe(self, settings: Settings, running: ExitStack) -> Callable[[Snapshot], None]:
+        """Metrics and tracing are loaded only if something will read them."""
+        if any(map(os.environ.get, _TRACES_TO)):
+            from placewise_gateway.tracing import Tracing
 
-    def stop(self) -> None:
-        """Fail the health checks, refuse new calls, and give those in flight the grace period to finish."""
-        self._health.enter_graceful_shutdown()
-        self._server.stop(self._grace_s).wait()
+            tracing = Tracing()
+            running.callback(tracing.stop)
+            self._observers.append(tracing.traced)
+        if settings.metrics_port is None:
+            return lambda _: None
+        from placewise_gateway import metrics
 
+        self._observers.append(metrics.measured)
+        return metrics.record_release
 
-def _cannot_listen(settings: Settings, reason: str | None) -> PlacewiseError:
-    return PlacewiseError(
-        f"Cannot listen on {settings.host}:{settings.port}: {reason}. "
-        "Stop the program that uses it, or choose another with --port or PLACEWISE_PORT."
-    )
+    def _service(self, descriptor: ServiceDescriptor, methods: object) -> Service:
+        handlers = {}
+        for each in descriptor.methods:
+            lane = self._lane_of(each.name)
+            method = lane.admitting(getattr(methods, each.name))
+            for observer in self._observers:
+                method = observer(each.name, method)
+            handlers[each.name] = in_pool(with_statuses(each, method), lane)
+        return Service(descriptor, handlers)

@@ -50,7 +50,10 @@ def edited_places(snapshot: Snapshot, edits: Mapping[int, Sequence[Edit]]) -> di
             documents[row] = _edited(snapshot.table.of_place(row), standing)
             # A build leaves the shortest aliases to the table, but an edit has asked for this one's vector.
             added = [fold(edit.alias) for edit in standing.values() if encoder.every_name and not edit.remove]
-            keys[row] = list(dict.fromkeys([*encoder.vector_keys(documents[row]), *added]))
+            gone = _withdrawn(standing, snapshot.places.names[row])
+            keys[row] = [
+                key for key in dict.fromkeys([*encoder.vector_keys(documents[row]), *added]) if key not in gone
+            ]
     rows = [row for row, own in keys.items() for _ in own]
     vectors = encoder.embed_places(rows, [key for own in keys.values() for key in own], documents.__getitem__)
     vectors = vectors.astype(np.float16).astype(np.float32)  # as they are stored
@@ -60,14 +63,20 @@ def edited_places(snapshot: Snapshot, edits: Mapping[int, Sequence[Edit]]) -> di
 
 
 def _changed_keys(snapshot: Snapshot, row: int, edits: Sequence[Edit]) -> dict[str, int | None]:
-    aliases = snapshot.table.of_place(row)
-    before, after = alias_keys(aliases)[0], alias_keys(_edited(aliases, last_words(edits, Paths.TABLE)))[0]
+    aliases, standing = snapshot.table.of_place(row), last_words(edits, Paths.TABLE)
+    before, after = alias_keys(aliases)[0], alias_keys(_edited(aliases, standing))[0]
+    for key in _withdrawn(standing, snapshot.places.names[row]):
+        after.pop(key, None)
     return {key: after.get(key) for key in before | after if before.get(key) != after.get(key)}
 
 
 def _edited(aliases: Sequence[Alias], standing: Mapping[str, Edit]) -> list[Alias]:
     """A canonical name stays, even one that a later release gives the place."""
-    removed = {identity for identity, edit in standing.items() if edit.remove}
-    if removed:
+    if removed := {identity for identity, edit in standing.items() if edit.remove}:
         aliases = [each for each in aliases if each.kind is AliasKind.NAME or alias_identity(each.text) not in removed]
     return [*aliases, *(Alias(edit.alias, AliasKind.CURATED) for edit in standing.values() if not edit.remove)]
+
+
+def _withdrawn(standing: Mapping[str, Edit], name: str) -> set[str]:
+    """The keys of removed aliases, which must not come back as the transliterations of others."""
+    return {identity for identity, edit in standing.items() if edit.remove} - {spelling(name), fold(name)}

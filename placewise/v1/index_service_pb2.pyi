@@ -66,16 +66,16 @@ class PhraseChange(_message.Message):
     def __init__(self, phrase: _Optional[str] = ..., before: _Optional[_Iterable[_Union[_place_pb2.Place, _Mapping]]] = ..., after: _Optional[_Iterable[_Union[_place_pb2.Place, _Mapping]]] = ...) -> None: ...
 
 class EditResult(_message.Message):
-    __slots__ = ("revision", "new_edit_count", "changes", "outranked")
+    __slots__ = ("revision", "new_edit_count", "changes", "ineffective")
     REVISION_FIELD_NUMBER: _ClassVar[int]
     NEW_EDIT_COUNT_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
-    OUTRANKED_FIELD_NUMBER: _ClassVar[int]
+    INEFFECTIVE_FIELD_NUMBER: _ClassVar[int]
     revision: int
     new_edit_count: int
     changes: _containers.RepeatedCompositeFieldContainer[PhraseChange]
-    outranked: _containers.RepeatedCompositeFieldContainer[PhraseChange]
-    def __init__(self, revision: _Optional[int] = ..., new_edit_count: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[PhraseChange, _Mapping]]] = ..., outranked: _Optional[_Iterable[_Union[PhraseChange, _Mapping]]] = ...) -> None: ...
+    ineffective: _containers.RepeatedCompositeFieldContainer[PhraseChange]
+    def __init__(self, revision: _Optional[int] = ..., new_edit_count: _Optional[int] = ..., changes: _Optional[_Iterable[_Union[PhraseChange, _Mapping]]] = ..., ineffective: _Optional[_Iterable[_Union[PhraseChange, _Mapping]]] = ...) -> None: ...
 
 class AddAliasRequest(_message.Message):
     __slots__ = ("place_id", "alias", "path", "author", "reason", "validate_only")

@@ -123,7 +123,7 @@ class IndexServiceServicer:
 
     def RefreshIndex(self, request, context):
         """Builds a release from the sources, replays the edits and, if it passes the gate, switches to it.
-        A failure changes nothing. It goes on if the caller leaves. While one runs, another is ABORTED.
+        A failure changes nothing. It goes on if the caller leaves. Refreshes take turns.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -137,7 +137,7 @@ class IndexServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RollbackRelease(self, request, context):
-        """Switches to a stored release, with every edit replayed.
+        """Switches to a stored release, with every edit replayed. During a refresh it is ABORTED.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -19,7 +19,7 @@ from placewise.release.alias_table import AliasTable
 from placewise.release.overlay import Overlay
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
-from placewise_gateway.server import Gateway, place_service
+from placewise_gateway.server import Gateway
 from placewise_indexer.edits import Edit, edited_places
 from placewise_trainer.encoder import train
 from placewise_trainer.encoder.corpus import Corpus, compile_corpus
@@ -78,7 +78,7 @@ def test_the_papers_recipe_is_served_by_the_gateway(
     snapshot, row = standardizer.snapshot, places.row_of("mv")
     vectors = snapshot.places.arrays["vector.float"]
     assert vectors.shape == (len(places), 64)
-    gateway = Gateway([place_service(standardizer)], Settings(home=home.path, host="127.0.0.1", port=0))
+    gateway = Gateway(Settings(home=home.path, host="127.0.0.1", port=0))
     try:
         with Client(gateway.address) as client:
             assert client.standardize("Mountain View, CA xyzzy").matches[0].place.id == "mv"

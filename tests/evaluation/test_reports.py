@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+from placewise.cases import Case
 from placewise.places import Place, PlaceType
 from placewise.release.home import Home
 from placewise.standardize.query import Answer, Match, Status
@@ -15,7 +16,7 @@ from placewise_trainer.evaluation.bootstrap import Interval
 from placewise_trainer.evaluation.comparison import kind_of_change
 from placewise_trainer.evaluation.plots import Bars, Lines
 from placewise_trainer.evaluation.report import WORST_CASES, Report, Table
-from placewise_trainer.evaluation.standardize import Case, Outcome
+from placewise_trainer.evaluation.standardize import Outcome
 
 GHENT, NAMUR = "geonames:2797656", "geonames:2790471"
 MARKUP = '"></title><script>[bold]&amp;'

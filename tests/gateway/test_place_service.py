@@ -93,12 +93,12 @@ def test_batches_have_a_limit_that_the_client_works_within(client, channel):
     assert len(client.batch_standardize(["Oslo"] * size)) == size
 
 
-def test_the_client_raises_typed_errors(client, standardizer):
+def test_the_client_raises_typed_errors(client, small_home):
     with pytest.raises(NotFoundError, match="geonames:0"):
         client.get_place("geonames:0")
     with pytest.raises(InvalidArgumentError, match=r"^phrase: is longer than 256"):
         client.standardize("x" * 300)
-    stopped = start_gateway(standardizer, Settings(port=0))
+    stopped = start_gateway(Settings(home=small_home, port=0))
     stopped.stop()
     with Client(stopped.address) as orphan, pytest.raises(ServerError, match="UNAVAILABLE"):
         orphan.get_info()

@@ -1,60 +1,73 @@
 import threading
+from types import SimpleNamespace
 
 import grpc
+import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from placewise.rerank.reranker import Reranker
 from placewise.settings import Settings
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
-from placewise_gateway.server import Gateway, place_service
+from placewise.v1.rerank_service_pb2 import RerankRequest
+from placewise.v1.rerank_service_pb2_grpc import RerankServiceStub
+from placewise_app.serving import start_gateway
+from placewise_gateway.place_service import PlaceService
+
+GHENT = "geonames:2797656"
+SERVING = health_pb2.HealthCheckResponse.SERVING
 
 
-def test_stopping_fails_health_and_lets_a_call_in_flight_finish(standardizer):
-    entered, release = threading.Event(), threading.Event()
-    service = place_service(standardizer)
-    answer = service.methods.Standardize
+@pytest.fixture
+def hold(monkeypatch):
+    """Makes a method wait until it is let go."""
+    gate = SimpleNamespace(entered=threading.Event(), go=threading.Event())
 
-    def held(request):
-        entered.set()
-        release.wait(30)
-        return answer(request)
+    def patch(owner, name):
+        method = getattr(owner, name)
 
-    service.methods.Standardize = held
-    gateway = Gateway([service], Settings(port=0))
+        def held(*arguments):
+            gate.entered.set()
+            gate.go.wait(60)
+            return method(*arguments)
+
+        monkeypatch.setattr(owner, name, held)
+        return gate
+
+    yield patch
+    gate.go.set()
+
+
+def test_stopping_fails_health_and_lets_a_call_in_flight_finish(small_home, hold):
+    gate = hold(PlaceService, "Standardize")
+    gateway = start_gateway(Settings(home=small_home, port=0))
     with grpc.insecure_channel(gateway.address) as channel:
         health = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())
-        assert next(health).status == health_pb2.HealthCheckResponse.SERVING
-        call = PlaceServiceStub(channel).Standardize.future(pb.StandardizeRequest(phrase="Oslo"))
-        assert entered.wait(30)
+        assert next(health).status == SERVING
+        call = PlaceServiceStub(channel).Standardize.future(pb.StandardizeRequest(phrase="Ghent"))
+        assert gate.entered.wait(30)
         stopping = threading.Thread(target=gateway.stop)
         stopping.start()
         assert next(health).status == health_pb2.HealthCheckResponse.NOT_SERVING
         health.cancel()
-        release.set()
-        assert call.result(30).filter_ids == ["geonames:3143244"]
+        gate.go.set()
+        assert call.result(30).filter_ids == [GHENT]
         stopping.join()
 
 
-def test_a_busy_server_stays_healthy_and_drops_an_abandoned_batch(standardizer):
-    entered, release, answered = threading.Event(), threading.Event(), []
-    service = place_service(standardizer)
-
-    def held(request):
-        answered.append(request.phrase)
-        entered.set()
-        release.wait(30)
-        return pb.StandardizeResponse()
-
-    service.methods.Standardize = held
-    gateway = Gateway([service], Settings(port=0, handler_threads=1))
+def test_a_flood_of_rerank_calls_is_refused_and_starves_nothing(small_home, hold):
+    gate = hold(Reranker, "rerank")
+    gateway = start_gateway(Settings(home=small_home, port=0, handler_threads=2, max_waiting_calls=8))
     with grpc.insecure_channel(gateway.address) as channel:
-        stub, check = PlaceServiceStub(channel), health_pb2_grpc.HealthStub(channel).Check
-        call = stub.BatchStandardize.future(pb.BatchStandardizeRequest(requests=[{"phrase": "Oslo"}] * 50))
-        assert entered.wait(30)
-        call.cancel()
-        for _ in range(3):  # round trips on the same connection, after which the server has seen the cancellation
-            assert check(health_pb2.HealthCheckRequest(), timeout=10).status == health_pb2.HealthCheckResponse.SERVING
-        release.set()
-        stub.GetInfo(pb.GetInfoRequest(), timeout=30)  # queued behind the batch
+        rerank = RerankServiceStub(channel).Rerank
+        ended, calls = threading.Semaphore(0), [rerank.future(RerankRequest(query="tea")) for _ in range(20)]
+        for call in calls:
+            call.add_done_callback(lambda _: ended.release())
+        assert all(ended.acquire(timeout=30) for _ in range(17))  # one runs and two wait
+        assert {call.code() for call in calls if call.done()} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
+        assert PlaceServiceStub(channel).Standardize(pb.StandardizeRequest(phrase="Ghent"), 30).filter_ids == [GHENT]
+        assert health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), 30).status == SERVING
+        gate.go.set()
+        assert [call.code() for call in calls].count(grpc.StatusCode.OK) == 3
+        rerank(RerankRequest(query="tea"), 30)
     gateway.stop()
-    assert len(answered) < 50

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from placewise.cases import Case
 from placewise.standardize.query import Status
 from placewise.tables import read_rows
-from placewise_trainer.evaluation.standardize import Case
 
 HERE = Path(__file__).parent
 

@@ -27,7 +27,8 @@ def standardize(
     home: HomeFolder = None,
 ) -> None:
     """Score Standardize on labelled phrases, by file and slice."""
-    from placewise_trainer.evaluation.standardize import read_cases, report, score_cases
+    from placewise.cases import read_cases
+    from placewise_trainer.evaluation.standardize import report, score_cases
 
     if mode.lower() not in MODES:
         raise typer.BadParameter("--mode takes hybrid, lexical or dense")
@@ -62,8 +63,9 @@ def compare(
     home: HomeFolder = None,
 ) -> None:
     """List what changed between two releases on labelled phrases. Exits with 3 on a regression."""
+    from placewise.cases import read_cases
     from placewise_trainer.evaluation.comparison import report
-    from placewise_trainer.evaluation.standardize import read_cases, score_cases
+    from placewise_trainer.evaluation.standardize import score_cases
 
     cases = [case for path in files for case in read_cases(path)]
     before, after = open_system(old, home), open_system(new, home)

@@ -1,6 +1,8 @@
 """Options and plumbing that several commands share."""
 
 import sys
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -11,12 +13,15 @@ from placewise.errors import PlacewiseError
 if TYPE_CHECKING:
     from google.protobuf.message import Message
 
+    from placewise.admin import Admin
+    from placewise.client import Client
     from placewise.settings import Settings
     from placewise_trainer.evaluation.report import Report
 
 Server = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Ask this server; by default, work in process.")]
 HomeFolder = Annotated[Path | None, typer.Option("--home", help="Where releases live.", show_default="$PLACEWISE_HOME")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
 RecipeFile = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A TOML file of settings.")]
 
 
@@ -43,6 +48,21 @@ def load_settings(**flags: object) -> "Settings":
         raise PlacewiseError(f"PLACEWISE_{str(problem['loc'][0]).upper()}: {problem['msg']}") from error
 
 
+def open_client(server: str) -> "Client":
+    from placewise.client import Client
+
+    return Client(server, tls=load_settings().client_tls())
+
+
+def admin_for(server: str | None, home: Path | None) -> AbstractContextManager["Admin"]:
+    from placewise.admin import AdminClient
+    from placewise_app.embedded import open_admin
+
+    settings = load_settings(home=home)
+    token = settings.admin_token.get_secret_value() if settings.admin_token else None
+    return AdminClient(server, token, tls=settings.client_tls()) if server else open_admin(settings)
+
+
 def open_input(path: Path) -> TextIO:
     """A text file, or standard input for `-`."""
     return open(sys.stdin.fileno() if str(path) == "-" else path, encoding="utf-8-sig", closefd=str(path) != "-")
@@ -53,6 +73,15 @@ def print_json(value: object) -> None:
 
     sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE))
     sys.stdout.buffer.flush()
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Plain aligned columns: a row stays one line, for grep, and a hundred thousand print at once."""
+    from placewise.terminal import VISIBLE
+
+    lines = [headings, *([cell.translate(VISIBLE) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines), sep="\n")
 
 
 def show_report(report: "Report", as_json: bool, html: Path | None) -> None:

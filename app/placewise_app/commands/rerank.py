@@ -19,6 +19,7 @@ from placewise_app.commands.options import (
     Server,
     load_settings,
     message_dict,
+    open_client,
     open_input,
     print_json,
 )
@@ -200,9 +201,7 @@ def _answerer(
     server: str | None, model: Path | None, home: Path | None, stack: ExitStack
 ) -> Callable[["RerankRequest"], "RerankResponse"]:
     if server:
-        from placewise.client import Client
-
-        return stack.enter_context(Client(server)).rerank
+        return stack.enter_context(open_client(server)).rerank
 
     from placewise.rerank.reranker import Reranker
     from placewise_gateway.rerank_service import RerankService

@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from placewise.cases import PhraseText, read_json_lines
 from placewise.errors import PlacewiseError
 from placewise.places import Place
 from placewise.standardize.query import DEFAULT_TOP_K, MAX_PHRASE_LENGTH, Answer
@@ -14,7 +15,6 @@ from placewise_trainer.evaluation.judge import RELEVANT, TOP_GRADE, Judge
 from placewise_trainer.evaluation.plots import Bars
 from placewise_trainer.evaluation.report import Report, Table
 from placewise_trainer.evaluation.rerank_metrics import dcg
-from placewise_trainer.evaluation.standardize import PhraseText, read_json_lines
 
 POOL_DEPTH = 10
 HEADLINE = "ndcg_at_10"

@@ -2,34 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from pydantic import Field, TypeAdapter, ValidationError
-
-from placewise.errors import PlacewiseError
-from placewise.standardize.query import MAX_PHRASE_LENGTH, Answer, Status
+from placewise.cases import Case
+from placewise.standardize.query import Answer, Status
 from placewise_trainer.evaluation.plots import Bars, Lines
 from placewise_trainer.evaluation.report import Report, Table
 
 CALIBRATION_BINS = 10
-
-PhraseText = Annotated[str, Field(max_length=MAX_PHRASE_LENGTH)]
-Record = TypeVar("Record")
-
-
-@dataclass(frozen=True)
-class Case:
-    query: PhraseText
-    accept: list[str]  # empty expects no match
-    slice: str = "all"
-
-    def accepts(self, place_id: str) -> bool:
-        """On the slice "metro", the metro of an accepted city is right too."""
-        city = place_id.replace("metro:", "geonames:") if self.slice == "metro" else place_id
-        return place_id in self.accept or city in self.accept
 
 
 class Outcome(NamedTuple):
@@ -38,8 +20,7 @@ class Outcome(NamedTuple):
 
     @property
     def right(self) -> bool:
-        matches = self.answer.matches
-        return self.case.accepts(matches[0].place.id) if matches else not self.case.accept
+        return self.case.is_answered_by(self.answer)
 
     @property
     def confidence(self) -> float:
@@ -52,28 +33,6 @@ class Outcome(NamedTuple):
     @property
     def expected(self) -> str:
         return " ".join(self.case.accept) or "no match"
-
-
-def read_cases(path: Path) -> list[Case]:
-    """JSON Lines of {"query", "accept", and optionally "slice"}."""
-    return read_json_lines(path, Case)
-
-
-def read_json_lines(path: Path, shape: type[Record]) -> list[Record]:
-    cases, adapter = [], TypeAdapter(shape)
-    with path.open(encoding="utf-8-sig") as file:
-        for number, text in enumerate(file, start=1):
-            if text.strip():
-                try:
-                    cases.append(adapter.validate_json(text))
-                except ValidationError as error:
-                    problem = error.errors()[0]
-                    hint = "" if problem["loc"] else "; each line must be one JSON object"
-                    where = ": ".join([f"{path}, line {number}", *map(str, problem["loc"][:1])])
-                    raise PlacewiseError(f"{where}: {problem['msg']}{hint}") from error
-    if not cases:
-        raise PlacewiseError(f"{path} has no cases")
-    return cases
 
 
 def score_cases(cases: Iterable[Case], standardize: Callable[[str], Answer]) -> list[Outcome]:

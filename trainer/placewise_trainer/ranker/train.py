@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.progress import Progress
 
+from placewise.cases import Case
 from placewise.release.columns import Arrays
 from placewise.release.folder import RANKER
 from placewise.release.snapshot import Snapshot
@@ -16,7 +17,7 @@ from placewise.standardize.ranker import Ranker
 from placewise.standardize.standardizer import Standardizer
 from placewise_indexer.build import build_release
 from placewise_indexer.inputs import MODEL
-from placewise_trainer.evaluation.standardize import Case, score_cases, summarize
+from placewise_trainer.evaluation.standardize import score_cases, summarize
 from placewise_trainer.holdout import Holdout, Split
 from placewise_trainer.ranker.fit import fit
 from placewise_trainer.ranker.lists import ListMaker, TrainingList

@@ -1,0 +1,107 @@
+"""Keeping a follower current: it polls storage, and at once when the indexer's stream brings news."""
+
+import gc
+import threading
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import grpc
+import structlog
+
+from placewise.admin import bearer
+from placewise.channels import open_channel
+from placewise.errors import PlacewiseError
+from placewise.release.home import Home
+from placewise.release.place_table import PlaceTable
+from placewise.release.snapshot import Snapshot
+from placewise.settings import Settings
+from placewise.v1.index_service_pb2 import WatchChangesRequest
+from placewise.v1.index_service_pb2_grpc import IndexServiceStub
+from placewise_gateway.following import Follower
+
+RETRY_S = 2.0
+log = structlog.get_logger()
+
+
+class Watcher:
+    """Runs from construction until `stop`. `on_poll` gets what is being served after every look."""
+
+    def __init__(self, follower: Follower, settings: Settings, on_poll: Callable[[Snapshot], None]) -> None:
+        self._follower, self._settings, self._on_poll = follower, settings, on_poll
+        self._news, self._stopping = threading.Event(), threading.Event()
+        self._stream: Any = None
+        self._retired = weakref.WeakSet[PlaceTable]()
+        self._threads = [threading.Thread(target=work, daemon=True) for work in (self._poll, self._watch)]
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._news.set()
+        self._hang_up()
+        for thread in self._threads:
+            thread.join(RETRY_S)
+
+    def _poll(self) -> None:
+        served, problem = self._follower.standardizer.snapshot, ""
+        while not self._stopping.is_set():
+            self._news.clear()
+            try:
+                self._follower.catch_up()
+                problem = ""
+            except Exception as error:  # whatever is wrong with the new state, the old one still answers
+                if str(error) != problem:
+                    expected = isinstance(error, PlacewiseError | OSError)
+                    log.error("cannot follow the indexer", problem=(problem := str(error)), exc_info=not expected)
+            served = self._note_switch(served)
+            self._on_poll(served)
+            if self._retired:  # a table's cache refers to it, so only a collection unmaps its files
+                gc.collect()
+            self._news.wait(max(self._settings.poll_interval_s, RETRY_S if problem else 0))
+
+    def _note_switch(self, before: Snapshot) -> Snapshot:
+        served = self._follower.standardizer.snapshot
+        if served.places is not before.places:
+            log.info("switched", release=served.manifest.id, places=len(served.places))
+            self._retired.add(before.places)
+            self._hang_up()  # the next stream names the new release
+        return served
+
+    def _watch(self) -> None:
+        while not self._stopping.is_set():
+            self._stream = None
+            with suppress(grpc.RpcError, OSError):  # polling covers for a stream that is down
+                self._listen()
+            if not (self._stream and self._stream.cancelled()):
+                self._stopping.wait(RETRY_S)
+
+    def _listen(self) -> None:
+        settings = self._settings
+        if settings.indexer_address:
+            secret = settings.watch_token or settings.admin_token
+            channel, token = (
+                open_channel(settings.indexer_address, settings.client_tls()),
+                secret.get_secret_value() if secret else None,
+            )
+        elif door := Home(settings.home).door():
+            channel, token = open_channel(door.address), door.token
+        else:
+            return
+        with channel:
+            request = WatchChangesRequest(release_id=self._follower.standardizer.snapshot.manifest.id)
+            self._stream = IndexServiceStub(channel).WatchChanges(request, metadata=bearer(token))
+            if self._stopping.is_set() or request.release_id != self._follower.standardizer.snapshot.manifest.id:
+                self._hang_up()  # too early to have found this stream
+            try:
+                for _ in self._stream:
+                    self._news.set()
+            except grpc.RpcError as error:
+                if error.code() is grpc.StatusCode.UNAUTHENTICATED:
+                    log.error("the indexer refuses PLACEWISE_WATCH_TOKEN, and may prune the release in use")
+                    self._stopping.wait(30 * RETRY_S)
+
+    def _hang_up(self) -> None:
+        if stream := self._stream:
+            stream.cancel()
