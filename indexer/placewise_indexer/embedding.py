@@ -14,6 +14,7 @@ from placewise.encoder import DIMENSIONS, Encoder
 from placewise.encoder.compact import PROMPT_FIELDS, PROMPT_VOCABULARY, place_prompts
 from placewise.encoder.documents import entity_document, shown_aliases
 from placewise.encoder.stored import EncoderCard
+from placewise.errors import PlacewiseError
 from placewise.release.alias_table import AliasTable
 from placewise.release.columns import Arrays, Strings, hash_key
 from placewise.release.place_table import PlaceTable
@@ -41,6 +42,8 @@ def embed_tables(tables: Arrays, encoder: Encoder, progress: Progress, earlier: 
         own = [encoder.vector_keys(aliases(row)) for row in range(len(tables["place.type"]))]
         tables = {**tables, **vector_key_arrays(own)}
     keys, rows = Strings(tables, "vector.key"), _owners(tables)
+    if not len(keys):
+        raise PlacewiseError("No place has a name with a letter in it, so none could be found")
     vectors = np.empty((len(keys), DIMENSIONS), np.float16)
     missing = _copy_unchanged(earlier, tables, vectors) if earlier else np.arange(len(keys))
     task = progress.add_task("Embedding names", total=len(missing))

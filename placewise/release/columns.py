@@ -5,6 +5,7 @@ Reads go through memoryviews, which index several times faster than numpy does f
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from io import BytesIO
 from itertools import chain
 from typing import Any
 
@@ -36,8 +37,9 @@ class Strings:
 
     @staticmethod
     def pack(name: str, strings: Iterable[str]) -> Arrays:
-        encoded = [string.encode() for string in strings]
-        return {name: np.frombuffer(b"".join(encoded), np.uint8), f"{name}.offsets": offsets_of(map(len, encoded))}
+        joined = BytesIO()
+        offsets = offsets_of(map(joined.write, map(str.encode, strings)))
+        return {name: np.frombuffer(joined.getvalue(), np.uint8), f"{name}.offsets": offsets}
 
 
 class Lists:

@@ -20,6 +20,7 @@ MOST_PEOPLE = 10**11
 NULLS = frozenset(["", "null", "none", "nan", "n/a", "#n/a", "na", "<na>", "\\n", "-"])  # in lower case
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")  # or in lakhs
 _BLANKS = re.compile(r"[\s'’_]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 _NOT_IN_ISO = {"UK": "GB", "XK": "XK", "XKX": "XK", "EL": "GR"}
 
 
@@ -38,12 +39,14 @@ def text(cell: Any, column: str) -> str:
         cell = cell.decode() if isinstance(cell, bytes) else str(cell).removesuffix(".0")
     if len(cell) > LONGEST_TEXT:
         raise ValueError(f"{column} has more than {LONGEST_TEXT} characters")
-    return " ".join(cell.split())
+    return " ".join((cell if cell.isprintable() else _CONTROLS.sub(" ", cell)).split())
 
 
 def name(cell: Any) -> str:
     if not (found := text(cell, "name")):
         raise ValueError("the name is missing")
+    if not (found[0].isascii() and found[0].isalpha()) and not fold(found):
+        raise ValueError(f"the name {found!r} has no letter or digit")
     return found
 
 

@@ -22,7 +22,7 @@ _SHAPES = {
     for kind, shape in {
         "countries": r"[A-Z]{2}\t[A-Z]{3}\t\d+(\t[^\t]*){13}\t\d*(\t|$)",
         "codes": r"[A-Z]{2}\.[^\t]+\t[^\t]+\t[^\t]*\t\d+$",
-        "features": r"\d+(\t[^\t]*){3}(\t-?[\d.]+){2}\t[A-Z]?(\t[^\t]*){7}\t-?\d*(\t[^\t]*){4}$",
+        "features": r"\d+(\t[^\t]*){3}(\t-?[\d.]+){2}\t[A-Z]?(\t[^\t]*){7}\t-?\d*(\t[^\t]*){3,4}$",
         "names": r"\d+\t\d+(\t[^\t]*){2}(\t1?){4}(\t|$)",
         "hierarchy": r"\d+\t\d+\t[^\t]*$",
     }.items()

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from placewise.places import Alias, AliasKind, PlaceType
-from placewise.text import fold
 from placewise_indexer.records import PlaceRecord, alternate
 from placewise_indexer.sources import cells
 from placewise_indexer.sources.fetching import SourceFile
@@ -42,6 +42,8 @@ def read_ontology(file: SourceFile, problems: Problems) -> list[Entry]:
             entry = _entry(row, label, number)
         except ValueError as error:
             problems.add(f"{label} {number}", str(error))
+            with suppress(ValueError):  # its children are not to be reported as well
+                entries.append(_entry({"id": row.get("id"), "name": "faulty"}, label, number))
             continue
         entries.append(entry)
         if cells.is_grouped(row.get("prominence")) and entry.place.popularity < 1000:
@@ -79,8 +81,6 @@ def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
     if not (place_id := text(get("id"), "id")):
         raise ValueError("the id is missing")
     name = cells.name(get("name"))
-    if not (name[0].isascii() and name[0].isalnum()) and not fold(name):
-        raise ValueError(f"the name {name!r} has no letter or digit")
     code = text(get("region_code"), "region_code")
     place = PlaceRecord(
         place_id,

@@ -27,8 +27,10 @@ def read_rows(file: SourceFile, problems: Problems) -> tuple[str, Rows]:
     head = file.head()
     if head.startswith(b"PAR1"):
         return f"{file.label}, row", _parquet(file)
-    is_json = head.removeprefix(_BOM).lstrip().startswith((b"{", b"[{", b"[\n", b"[\r"))
-    return f"{file.label}, line", (_json_lines if is_json else _csv)(file, problems)
+    start = b"".join(head.removeprefix(_BOM).split())
+    if start.startswith(b"[{"):
+        raise PlacewiseError(f"{file.label} is a JSON array; save it as JSONL, with one object a line")
+    return f"{file.label}, line", (_json_lines if start.startswith(b"{") else _csv)(file, problems)
 
 
 @lru_cache(maxsize=4096)
