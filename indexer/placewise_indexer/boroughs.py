@@ -31,7 +31,7 @@ def add_known_boroughs(places: Mapping[str, PlaceRecord]) -> None:
             listed.add(city)
     municipal = country_facts("municipal")
     for division, inside in cities.items():
-        if division and division.type is PlaceType.ADMIN2 and division.region_code in municipal:
+        if division and not division.is_own and division.type is PlaceType.ADMIN2 and division.region_code in municipal:
             city = max(inside, key=lambda city: city.population)
             is_large = len(inside) > 1 and city.population >= SMALLEST_MUNICIPAL and city not in listed
             if is_large and _words(city.name) == _words(division.name):
@@ -76,7 +76,7 @@ def _parts(
         if not (outer := places.get(f"geonames:{number.lstrip('@')}") if number else city.parent):
             continue
         if not is_circle:
-            parts += cities.get(outer, [outer]) if left_out else [outer]
+            parts += _cities_under(outer, cities) if left_out and outer.type is not PlaceType.CITY else [outer]
         elif city.location and (inside := _cities_under(outer, cities)):
             km = distances_m(city.location, *np.array([other.location for other in inside]).T) / 1000
             parts += [inside[at] for at in np.flatnonzero(km < float(radius))]
@@ -84,8 +84,8 @@ def _parts(
 
 
 def _cities_under(outer: PlaceRecord, cities: _ByParent) -> list[PlaceRecord]:
-    """Down to those of its own divisions."""
-    return [city for parent in cities if parent and outer in (parent, parent.parent) for city in cities[parent]]
+    divisions = (parent for parent in cities if parent and parent.region_code == outer.region_code)
+    return [city for parent in divisions if outer in (parent, *parent.lineage()) for city in cities[parent]]
 
 
 def _words(name: str) -> set[str]:

@@ -1,6 +1,6 @@
 """What holds a place besides its parents: its metro, the city that a borough is part of, a team's markets."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,10 @@ Rows = NDArray[np.int64]
 
 
 class Containment:
-    """Rows are in depth-first order. `listed` has each holder's members, in the order that they are to be shown."""
+    """Rows are in depth-first order. `listed` has each holder's members, and `own` the holders that a team made."""
 
-    def __init__(self, types: NDArray[np.uint8], ends: Rows, listed: Mapping[int, Rows]) -> None:
-        self._types, self._ends, self._listed = types, ends, listed
+    def __init__(self, types: NDArray[np.uint8], ends: Rows, listed: Mapping[int, Rows], own: Container[int]) -> None:
+        self._types, self._ends, self._listed, self._own = types, ends, listed, own
         self._allowance = MOST_HOLDERS * len(types) + 1_000_000
         self._is_holder = np.zeros(len(types), bool)
         self._is_holder[list(listed)] = True
@@ -29,7 +29,7 @@ class Containment:
         self._inner_holders = cities[self._is_holder[cities]]
 
     def cities_of_metros(self, people: NDArray[np.float64]) -> dict[int, Rows]:
-        """Largest first. A division or another metro stands for its cities."""
+        """Largest first, as a derived metro lists them already. A division or another metro stands for its cities."""
         members = {}
         for metro in filter(self._is_metro.__getitem__, self._listed):
             listed = self._reached(metro, through_cities=False)
@@ -38,14 +38,14 @@ class Containment:
             cities = cities[np.sort(np.unique(cities, return_index=True)[1])]
             cities = cities[~self._is_around(metro, cities)]
             cities = cities[np.isin(cities, outermost(cities, self._ends))]
-            members[metro] = cities[np.argsort(-people[cities], kind="stable")]
+            members[metro] = cities[np.argsort(-people[cities], kind="stable")] if metro in self._own else cities
         return members
 
-    def arrays(self, members: Mapping[int, Rows], is_own: NDArray[np.bool_]) -> Arrays:
+    def arrays(self, members: Mapping[int, Rows]) -> Arrays:
         """A place in several metros points to the smallest, a team's own before any other."""
         count = len(self._types)
         metros = np.full(count, NONE, np.int32)
-        for metro in sorted(members, key=lambda metro: (not is_own[metro], len(members[metro])), reverse=True):
+        for metro in sorted(members, key=lambda metro: (metro not in self._own, len(members[metro])), reverse=True):
             metros[self._spanned(members[metro], self._ends[members[metro]])] = metro
         covered = {holder: self._covered(holder) for holder in self._listed}
         inside = {holder: self._spanned(tops, self._ends[tops]) for holder, tops in covered.items()}
@@ -67,7 +67,7 @@ class Containment:
         """Its members, and those of the holders among them."""
         found, seen = [self._listed[holder]], {holder}
         for rows in found:  # which grows
-            inner = rows[self._is_holder[rows] & self._is_metro[rows]].tolist()
+            inner = rows[self._is_holder[rows] & (self._types[rows] != PlaceType.CITY)].tolist()
             inner += self._among(self._inner_holders, rows).tolist() if through_cities else []
             found += [self._listed[row] for row in dict.fromkeys(inner) if row not in seen]
             seen.update(inner)

@@ -20,7 +20,7 @@ from placewise_indexer.sources.ontology import read_ontology, scale_prominence
 from placewise_indexer.sources.placing import place_in_countries, unfold_metros
 from placewise_indexer.sources.problems import Problems
 
-_DATA_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".gz", ".xlsx")
+_DATA_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".gz")
 # What else GeoNames and teams keep in a folder of places.
 _NOT_PLACES = re.compile(
     r"readme|licen[cs]e|iso-languagecodes|timezones|featurecodes|admincode5|usertags|shapes_"

@@ -21,6 +21,7 @@ class PlaceRecord:
     aliases: list[Alias] = field(default_factory=list)
     translations: dict[str, str] = field(default_factory=dict)  # by lower-case BCP 47 tag
     members: "Sequence[PlaceRecord]" = ()  # what it holds besides its children: a metro's cities, a city's boroughs
+    is_own: bool = False  # from a team's ontology
     own_type: str = ""  # a team's word for it
     popularity: float = 0.0  # a team's measure of prominence, scaled to people; it stands in for the population
 

@@ -18,15 +18,17 @@ def size_arrays(places: Sequence[PlaceRecord], tree: Arrays, members: Mapping[in
     """`place.population` is what ranks: a team's own measure takes its place, and the inhabitants are kept apart."""
     stated = np.array([place.population for place in places], np.int64)
     popularities = np.ceil([place.popularity for place in places]).astype(np.int64)
-    given = np.where(popularities > 0, popularities, stated)
-    people = _summed(given, tree, members)
+    inhabitants = people = _summed(stated, tree, members)
+    if popularities.any():  # which must not swell the divisions of another source
+        by_popularity = np.array([place.is_own for place in places]) | (inhabitants == 0)
+        people = np.where(by_popularity, _summed(np.where(popularities, popularities, stated), tree, members), people)
     # A team's measure already says how often its users mean a place.
-    weights = np.where(popularities > 0, 1, [place.weight for place in places])
+    weights = np.where(popularities, 1, [place.weight for place in places])
     return {
         "place.population": people,
         "place.prominence": np.log10((people + UNKNOWN_POPULATION) * weights).astype(np.float32),
-        "place.location": _locations(places, given, tree, members),
-        **({"place.inhabitants": _summed(stated, tree, members)} if popularities.any() else {}),
+        "place.location": _locations(places, stated, tree, members),
+        **({"place.inhabitants": inhabitants} if popularities.any() else {}),
     }
 
 

@@ -15,7 +15,6 @@ from placewise.standardize.vocabulary import Vocabulary
 from placewise.text import fold
 from placewise_indexer.containment import Containment, Rows
 from placewise_indexer.derived_aliases import AliasDeriver
-from placewise_indexer.metros import METRO_PREFIX
 from placewise_indexer.records import PlaceRecord
 from placewise_indexer.sizes import size_arrays
 
@@ -74,9 +73,9 @@ def _place_arrays(places: Sequence[PlaceRecord], aliases: Sequence[list[Alias]])
     listed = {
         row: np.array([rows[each] for each in place.members]) for row, place in enumerate(places) if place.members
     }
-    containment = Containment(tree["place.type"], np.array(ends), listed)
+    containment = Containment(tree["place.type"], np.array(ends), listed, {row for row in listed if places[row].is_own})
     members = containment.cities_of_metros(np.array([place.popularity or place.population for place in places]))
-    held = containment.arrays(members, np.array([not place.id.startswith(METRO_PREFIX) for place in places]))
+    held = containment.arrays(members)
     sizes = size_arrays(places, tree, members)
     countries = [row for row, place in enumerate(places) if place.type is PlaceType.COUNTRY and place.region_code]
     translations = [(row, *item) for row, place in enumerate(places) for item in place.translations.items()]

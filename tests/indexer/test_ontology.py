@@ -23,6 +23,7 @@ from placewise_indexer.sources.fetching import SourceFile
 from placewise_indexer.sources.linking import DEEPEST
 from placewise_indexer.tables import compile_tables
 from tests.indexer.building import ancestors, build, places_of, write, write_rows
+from tests.indexer.test_geonames import NAMIBIA, feature
 from tests.small_source import write_small_source
 
 GHENT, BRUGES, BELGIUM = "geonames:2797656", "geonames:2800931", "geonames:2802361"
@@ -177,6 +178,15 @@ def test_a_teams_file_joins_another_source(tmp_path):
     assert standardizer.standardize("Ghent area").filter_ids == ["Arc"]
     assert {GHENT, "Arc", "North", "metro:2797656", BELGIUM} < set(ancestors(standardizer.places, "HQ"))
     assert ancestors(standardizer.places, "Depot")[0] == "metro:2797656"
+
+
+def test_a_teams_counts_do_not_swell_the_places_of_another_source(tmp_path):
+    cities = write(tmp_path / "cities.txt", feature(20, "Bigtown", "P.PPL", "", 200_000))
+    own = write(tmp_path / "t.csv", f"id,name,parent,members,lat,lon\nhq,Head Office,{NAMIBIA},7,-22.1,17\n")
+    places = places_of(build(tmp_path, cities, own))
+    metro = places.row_of("metro:20")
+    assert [places.ids[row] for row in places.members_of(metro)] == ["geonames:20", "hq"]
+    assert places.prominences[metro] == places.prominences[places.row_of("geonames:20")]
 
 
 def test_a_delineation_keeps_the_case_of_own_ids(tmp_path):

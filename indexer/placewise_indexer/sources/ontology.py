@@ -95,6 +95,7 @@ def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
             *(Alias(each, AliasKind.CURATED) for each in texts(get("aliases"), "an alias")),
             *map(alternate, texts(get("alternate_names"), "an alternate name")),
         ],
+        is_own=True,
         own_type=sys.intern(text(get("type"), "type")),
         popularity=cells.number(get("prominence"), "prominence", 0, _LARGEST_PROMINENCE) or 0.0,
     )

@@ -55,20 +55,20 @@ def unfold_metros(own: Sequence[PlaceRecord]) -> None:
 
     A state is the exception: a metro may reach out of it, to cities that the team has put in another.
     """
-    is_own, children = set(own), defaultdict[PlaceRecord, list[PlaceRecord]](list)
+    held = defaultdict[PlaceRecord, list[PlaceRecord]](list)
     for metro in (place for place in own if place.type is PlaceType.METRO):
-        for outer in filter(is_own.__contains__, metro.lineage()):
+        for outer in (outer for outer in metro.lineage() if outer.is_own):
             is_open = outer.own_type and not known_level(outer)
-            children[outer] += [member for member in metro.members if is_open or member not in is_own]
+            held[outer] += [member for member in metro.members if is_open or not member.is_own]
         if metro.members and not metro.parent:
             parent = common_parent(metro.members)
             metro.parent = None if parent and metro in parent.lineage() else parent
     for place in own:
         if (holder := place.parent) and holder.type is PlaceType.METRO:
-            children[holder].append(place)
+            held[holder].append(place)
     _inherit_codes(own)
     for place in own:
         while place.parent and place.parent.type is PlaceType.METRO:
             place.parent = place.parent.parent
-    for outer, inside in children.items():
+    for outer, inside in held.items():
         outer.members = [*outer.members, *inside]
