@@ -3,19 +3,16 @@
 The peer scores each candidate's text, descriptors included, once. Every system may use all of this process's cores.
 """
 
-import os
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 import orjson
-import torch
-from sentence_transformers import CrossEncoder
 
-from benchmarks.harness import PLACEWISE, resident_mb, running, time_in_turns
+from benchmarks.gazetteers import Bench
+from benchmarks.harness import PLACEWISE, gateway, measure, time_in_turns
+from benchmarks.report import print_table
 from placewise.client import Client
 from placewise.rerank.descriptors import candidate_text
 from placewise.rerank.reranker import Reranker
@@ -25,8 +22,8 @@ from placewise_app.commands.options import message_dict
 from placewise_trainer.evaluation.rerank_baselines import ZERO_SHOT
 from placewise_trainer.reranker.synthetic.kinds import Kind, written_kinds
 
-REQUESTS = {50: 20, 1000: 3}  # by number of candidates
-PEER = "CrossEncoder, scoring once"
+REQUESTS = {10: 30, 50: 20, 1000: 3}  # by number of candidates
+PEER, COMMAND = "CrossEncoder, scoring once", "`placewise rerank`, start included"
 OWNERS = ("Maple Street", "Joe's", "Riverside", "The Old Mill", "Northgate", "Delgado & Sons", "Blue Heron", "Kim's")
 
 
@@ -49,26 +46,27 @@ def varied(requests: Sequence[pb.RerankRequest], **options: Any) -> list[pb.Rera
     return [pb.RerankRequest(query=each.query, candidates=each.candidates, **options) for each in requests]
 
 
-def command_line_s(requests: Sequence[pb.RerankRequest]) -> float:
+def command_line_ms(bench: Bench, request: pb.RerankRequest) -> float:
     with tempfile.TemporaryFile() as file:
-        file.writelines(orjson.dumps(message_dict(each), option=orjson.OPT_APPEND_NEWLINE) for each in requests)
+        file.write(orjson.dumps(message_dict(request)))
         file.seek(0)
-        started = time.perf_counter()
-        subprocess.run([*PLACEWISE, "rerank", "--input", "-", "--json"], stdin=file, capture_output=True, check=True)
-        return time.perf_counter() - started
+        command = [*PLACEWISE, "rerank", "--home", bench.default.home, "--input", "-", "--json"]
+        return measure(command, file).seconds * 1000
 
 
-def main() -> None:
+def run(bench: Bench) -> None:
+    from sentence_transformers import CrossEncoder
+
     kinds, random = list(written_kinds().values()), Random(0)
     peer, reranker, unquantized = CrossEncoder(ZERO_SHOT, device="cpu"), Reranker.open(), Reranker.open(int8=False)
-    print(f"Rerank on {os.cpu_count()} cores; torch uses {torch.get_num_threads()} threads")
-    with running() as server, Client(server.address) as client:
+    rows: dict[str, list[str | float]] = {}
+    with gateway(bench.default.home) as server, Client(server.address) as client:
         for size, count in REQUESTS.items():
             messages = [invent_request(size, kinds, random) for _ in range(count)]
             requests = [to_request(message) for message in messages]
             pairs = [[(each.query, candidate_text(candidate)) for candidate in each.candidates] for each in requests]
             joint = {"pairwise_mode": pb.PAIRWISE_MODE_JOINT}
-            work: dict[str, tuple[Callable[[Any], object], Sequence[Any]]] = {
+            work = {
                 PEER: (lambda each: peer.predict(each, show_progress_bar=False), pairs),
                 "gRPC, default two stages": (client.rerank, messages),
                 "gRPC, pointwise only": (client.rerank, varied(messages, pairwise_mode=pb.PAIRWISE_MODE_NONE)),
@@ -77,19 +75,11 @@ def main() -> None:
                 "library, default two stages": (reranker.rerank, requests),
                 "library, not quantized": (unquantized.rerank, requests),
             }
-            for function, inputs in work.values():
+            for function, inputs in work.values() if not rows else ():
                 function(inputs[0])  # warm up
             timings = time_in_turns(work)
-            print(f"\n{size} candidates, {count} requests".ljust(35), "median ms   p95 ms   speed-up")
-            for name, (median, p95, _) in timings.items():
-                print(f"{name:<34}{median:10.1f}{p95:9.1f}{timings[PEER].median_ms / median:10.1f}x")
-            print(
-                f"command line: {command_line_s(messages[:1]):.2f} s for one, {command_line_s(messages):.2f} s for all"
-            )
-        print(
-            f"\nserver: started in {server.start_s:.2f} s, {resident_mb(server.pid):.0f} MB resident after these calls"
-        )
-
-
-if __name__ == "__main__":
-    main()
+            for name, timing in timings.items():
+                rows.setdefault(name, [name]).extend([timing.median_ms, timings[PEER].median_ms / timing.median_ms])
+            rows.setdefault(COMMAND, [COMMAND]).extend([command_line_ms(bench, messages[0]), ""])
+    header = ["", *(cell for size in REQUESTS for cell in (f"{size:,} candidates", "speed-up"))]
+    print_table("Medians in ms:", header, rows.values())

@@ -1,106 +1,87 @@
-"""Standardize through gRPC, the library and the command line, beside an echo call. There is no result cache.
+"""Standardize in this process, one phrase at a time and in batches, beside its peers."""
 
-Usage: python -m benchmarks.standardize [DATA]. Exits non-zero when a bar is missed.
-"""
+from functools import partial
 
-import os
-import random
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
+from benchmarks.gazetteers import Bench, Gazetteer
+from benchmarks.harness import Timing, time_in_turns
+from benchmarks.peers import BATCH, GEOCODERS, NEURAL, NeuralPeer
+from benchmarks.phrases import FILTERED, WARM_UP, in_batches, largest_country
+from benchmarks.report import print_table
+from placewise.standardize.query import Query
 
-import grpc
-from rich.console import Console
-from rich.table import Table
-
-from benchmarks import echo
-from benchmarks.harness import PLACEWISE, resident_mb, running, time_in_turns
-from placewise.cases import read_cases
-from placewise.client import Client
-from placewise.standardize.standardizer import Standardizer
-from placewise.tables import read_rows
-from placewise.v1.place_service_pb2 import StandardizeRequest
-from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
-from placewise_app.embedded import open_standardizer
-from placewise_trainer.ranker.phrases import PhraseGenerator
-from placewise_trainer.typos import misspell
-
-CALLS = 2000
-BARS = {"traffic": 4, "misspelt": 15, "misspelt, bare": 15}  # times the echo's median
-BUILD_S, START_S, MEMORY_MB = 120, 2, 700
+SINGLE_BARS = {"traffic": 10, "misspelt": 2, "misspelt, bare": 2}  # times faster than the neural peer
+BATCH_BARS = {"traffic": 5}
+PEER_CALLS = 50  # the slow peers get only the first phrases, since their time hardly varies
+OURS = "Placewise"
 
 
-def workloads(data: Path, standardizer: Standardizer) -> dict[str, list[str]]:
-    chance = random.Random(0)
-    generator = PhraseGenerator(standardizer.places.arrays, standardizer.snapshot.vocabulary, seed=99)
-    generated = [generator.example().text for _ in range(CALLS)]
-    if not (data / "standardize").is_dir():
-        print(f"No {data}/standardize: timing generated phrases only.", file=sys.stderr)
-        return {"generated": generated}
-    counts, phrases = zip(*list(read_rows(data / "standardize/traffic.tsv"))[1:], strict=True)
-    traffic = chance.choices(phrases, [int(count) for count in counts], k=CALLS)
-    names = [phrase.lower() for phrase in phrases if phrase.isalpha() and len(phrase) > 5]
-    return {
-        "traffic": traffic,
-        "traffic, distinct": chance.sample(phrases, CALLS),
-        "misspelt": [case.query for case in read_cases(data / "standardize/misspellings.jsonl")],
-        "misspelt, bare": [misspell(name, chance) for name in names],
-        "generated": generated,
-        "long": [" / ".join(chance.sample(phrases, 20))[:256] for _ in range(100)],
-    }
+def run(bench: Bench) -> None:
+    for gazetteer in bench.gazetteers:
+        places, peer = gazetteer.open().places, NeuralPeer(gazetteer.peer_index)
+        country = largest_country(places)
+        queries = {
+            name: [Query(phrase, within_place_id=places.ids[country] if name == FILTERED else "") for phrase in phrases]
+            for name, phrases in gazetteer.phrases.items()
+        }
+        neural = dict.fromkeys(queries, peer.answer)
+        neural[FILTERED] = partial(peer.answer, rows=(country, places.ends[country]))
+        for how, compare, bars, size in (
+            ("one at a time", _singly, SINGLE_BARS, 1),
+            ("in batches", _in_batches, BATCH_BARS, BATCH),
+        ):
+            with peer.at_its_best(gazetteer.phrases[gazetteer.usual][:size]):
+                speed_ups = compare(gazetteer, queries, neural)
+            for name in [name for name in bars if name in speed_ups]:
+                bench.report.at_least(f"{name}, {how}, {gazetteer.name}: speed-up", speed_ups[name], bars[name])
 
 
-def main(data: Path) -> list[str]:
-    """Returns the bars missed."""
-    console = Console(width=120)
-    with running() as server:
-        build_s = server.start_s
-    standardizer = open_standardizer()
-    phrases = workloads(data, standardizer)
-    with running() as server, running([sys.executable, "-m", "benchmarks.echo"]) as echoer:
-        call = PlaceServiceStub(grpc.insecure_channel(server.address)).Standardize
-        bounce = grpc.insecure_channel(echoer.address).unary_unary(echo.METHOD, *reversed(echo.CODEC))
-        requests = {name: [StandardizeRequest(phrase=text) for text in own] for name, own in phrases.items()}
-        for warm in (call, bounce) * 50:
-            warm(StandardizeRequest(phrase="warm up"))
-        served = time_in_turns({"echo": (bounce, requests["generated"])} | {k: (call, v) for k, v in requests.items()})
-        first = next(iter(phrases.values()))
-        with Client(server.address) as client:
-            batch_s = _seconds(client.batch_standardize, first)
-        memory_mb = resident_mb(server.pid)
-    library = time_in_turns({name: (standardizer.standardize, own) for name, own in phrases.items()})
-
-    table = Table("phrases", "gRPC median ms", "p95 ms", "x echo", "bar", "library median ms")
-    ratios = {name: timing.median_ms / served["echo"].median_ms for name, timing in served.items()}
-    for name, timing in served.items():
-        in_process = f"{library[name].median_ms:.3f}" if name in library else ""
-        times = f"{timing.median_ms:.3f}", f"{timing.p95_ms:.3f}", f"{ratios[name]:.1f}"
-        table.add_row(name, *times, str(BARS.get(name, "")), in_process)
-    console.print(table)
-    console.print(f"BatchStandardize: {len(first) / batch_s:,.0f} phrases/s")
-    one_s, many_s = _seconds(_command, first[:1]), _seconds(_command, first * 10)
-    console.print(f"Command line: {one_s:.2f} s for one phrase, {many_s:.1f} s for {len(first) * 10:,}")
-    console.print(f"First start {build_s:.0f} s, later start {server.start_s:.2f} s, memory {memory_mb:.0f} MB")
-    limits = {"first start": build_s / BUILD_S, "start": server.start_s / START_S, "memory": memory_mb / MEMORY_MB}
-    limits |= {name: ratios[name] / bar for name, bar in BARS.items() if name in ratios}
-    return [name for name, share in limits.items() if share > 1]
+def _singly(gazetteer: Gazetteer, queries: dict[str, list[Query]], neural: dict) -> dict[str, float]:
+    standardizer, work = gazetteer.open(), {}
+    geocoders = {peer: load() for peer, load in GEOCODERS.items()} if gazetteer.name == "default" else {}
+    for answer in (standardizer.standardize, *geocoders.values()):
+        list(map(answer, WARM_UP))
+    for name, phrases in gazetteer.phrases.items():
+        work[name, OURS] = standardizer.standardize, queries[name]
+        work[name, NEURAL] = neural[name], [[phrase] for phrase in phrases[:PEER_CALLS]]
+        if name != FILTERED:  # they have no filter
+            work |= {(name, peer): (answer, phrases[:PEER_CALLS]) for peer, answer in geocoders.items()}
+    timings = time_in_turns(work)
+    speed_ups = _speed_ups(timings)
+    rows = [
+        [name, *timings[name, OURS], timings[name, NEURAL].mean_ms, speed_up]
+        + [timings[name, peer].mean_ms if (name, peer) in timings else "" for peer in geocoders]
+        for name, speed_up in speed_ups.items()
+    ]
+    header = [
+        "phrases",
+        "median",
+        "p95",
+        "mean",
+        f"{NEURAL}, mean",
+        "speed-up",
+        *(f"{each}, mean" for each in geocoders),
+    ]
+    print_table(f"One phrase at a time, in ms, on {gazetteer}:", header, rows)
+    return speed_ups
 
 
-def _command(phrases: list[str]) -> None:
-    command = [*PLACEWISE, "standardize", "--input", "-", "--json"]
-    subprocess.run(command, input="\n".join(phrases).encode(), stdout=subprocess.DEVNULL, check=True)
+def _in_batches(gazetteer: Gazetteer, queries: dict[str, list[Query]], neural: dict) -> dict[str, float]:
+    standardizer, work = gazetteer.open(), {}
+    standardizer.standardize_batch(WARM_UP)
+    for name, phrases in gazetteer.phrases.items():
+        work[name, OURS] = standardizer.standardize_batch, in_batches(queries[name], BATCH)
+        work[name, NEURAL] = neural[name], in_batches(phrases, BATCH)[: None if name in BATCH_BARS else 2]
+    timings = time_in_turns(work)
+    speed_ups, rows = _speed_ups(timings), []
+    for name, speed_up in speed_ups.items():
+        size = min(BATCH, len(queries[name]))
+        rows.append([name, *(size * 1000 / timings[name, system].mean_ms for system in (OURS, NEURAL)), speed_up])
+    print_table(
+        f"Batches of {BATCH}, in phrases a second, on {gazetteer}:", ["phrases", OURS, NEURAL, "speed-up"], rows
+    )
+    return speed_ups
 
 
-def _seconds(function, argument) -> float:
-    started = time.perf_counter()
-    function(argument)
-    return time.perf_counter() - started
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["PLACEWISE_HOME"] = os.environ.get("BENCH_HOME") or home
-        missed = main(Path(sys.argv[1] if len(sys.argv) > 1 else "."))
-    sys.exit(f"Missed: {', '.join(missed)}" if missed else 0)
+def _speed_ups(timings: dict[tuple[str, str], Timing]) -> dict[str, float]:
+    """By the means, so that the slow phrases count in full."""
+    return {name: timings[name, NEURAL].mean_ms / timings[name, OURS].mean_ms for name, _ in timings}

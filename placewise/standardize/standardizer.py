@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from placewise.call import stage, while_awaited
-from placewise.errors import InvalidArgumentError, PlacewiseError, UnavailableError
+from placewise.errors import InvalidArgumentError, NotFoundError, PlacewiseError, UnavailableError
 from placewise.release.folder import RANKER
 from placewise.release.overlay import Overlay
 from placewise.release.place_table import check_language
@@ -217,6 +217,8 @@ class Standardizer:
             scope = scope.narrowed(countries, self.places)
         if query.within_place_id:
             if (within := self.places.find(query.within_place_id)) is None:
+                if tombstone := self.places.tombstones.find(query.within_place_id):
+                    raise NotFoundError(str(tombstone))
                 raise InvalidArgumentError(
                     "filter.within_place_id", f"no place has the id {query.within_place_id[:80]!r}"
                 )
