@@ -50,10 +50,12 @@ def _place(serialized: bytes) -> orjson.Fragment:
         "type": _TYPES.get(place.type, place.type),
         "location": {"latitude": place.location.latitude, "longitude": place.location.longitude},
         "ancestors": [
-            {"id": each.id, "name": each.name, "type": _TYPES.get(each.type, each.type)} for each in place.ancestors
+            {"id": each.id, "name": each.name, "type": _TYPES.get(each.type, each.type), "own_type": each.own_type}
+            for each in place.ancestors
         ],
         "region_code": place.region_code,
         "population": str(place.population),
+        "own_type": place.own_type,
     }
     if not place.HasField("location"):
         del fields["location"]

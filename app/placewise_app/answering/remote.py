@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from placewise.client import Client
 from placewise.v1.place_service_pb2 import StandardizeRequest, StandardizeResponse
+from placewise_app.commands.options import open_client
 
 
 class RemoteEngine:
     def __init__(self, server: str, template: StandardizeRequest) -> None:
         self._server, self._template = server, template
-        self._client = Client(server)
+        self._client = open_client(server)
 
     def answer(self, phrases: Sequence[str]) -> list[StandardizeResponse]:
         requests = [StandardizeRequest(phrase=phrase) for phrase in phrases]
