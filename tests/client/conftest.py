@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import copy_context
@@ -81,3 +82,16 @@ def scripted():
 
     with ExitStack() as stack:
         yield start
+
+
+@pytest.fixture
+def call_until():
+    """A gateway gets calls only once its connection is up."""
+
+    def call(condition, client):
+        expires = time.monotonic() + 60
+        while client.get_info() and not condition():
+            assert time.monotonic() < expires
+            time.sleep(0.005)
+
+    return call

@@ -25,11 +25,6 @@ def until_abandoned(context):
         over.wait(60)
 
 
-def call_until(condition, client):
-    """A gateway gets calls only once its connection is up."""
-    assert any(client.get_info() and condition() for _ in range(50_000))
-
-
 @pytest.mark.parametrize(
     ("code", "kind", "attempts"),
     [
@@ -98,7 +93,7 @@ def test_retries_stop_when_most_calls_fail(scripted):
     assert 300 < len(server.calls) <= 300 + 250
 
 
-def test_a_failing_gateway_fails_no_call_however_large(connect, scripted):
+def test_a_failing_gateway_fails_no_call_however_large(connect, scripted, call_until):
     bad, good = scripted(), scripted()
     client = connect([good.address, bad.address])
     call_until(lambda: bad.calls and good.calls, client)
@@ -108,7 +103,7 @@ def test_a_failing_gateway_fails_no_call_however_large(connect, scripted):
     assert bad.calls
 
 
-def test_a_gateway_that_returns_gets_calls_again(connect, scripted):
+def test_a_gateway_that_returns_gets_calls_again(connect, scripted, call_until):
     first, second = scripted(), scripted()
     client = connect(f"{first.address}, {second.address}")
     call_until(lambda: first.calls and second.calls, client)
@@ -153,7 +148,7 @@ def test_a_trace_and_a_calls_metadata_are_passed_on(connect, scripted):
     assert [call.get("x-request-id") for call in server.calls] == [None, "7"]
 
 
-def test_mutual_tls(connect, scripted, tmp_path):
+def test_mutual_tls(connect, scripted, call_until, tmp_path):
     authority = trustme.CA()
     server, caller = authority.issue_cert("127.0.0.1", "gateway.example"), authority.issue_cert("caller.example")
     tls = Tls(tmp_path / "ca", tmp_path / "cert", tmp_path / "key")
