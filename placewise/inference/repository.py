@@ -28,8 +28,6 @@ _WARMUP_LENGTH = 8
 
 def export(repository: Path, *, cpu: bool = False, instances: int | None = None) -> None:
     """Adds the shipped models and rewrites every configuration. Published versions stay."""
-    if repository.resolve() == MODEL_REPOSITORY.resolve():
-        raise PlacewiseError(f"{repository} holds the shipped models: export to another folder")
     repository.mkdir(parents=True, exist_ok=True)
     with _writing(repository) as scratch:
         for name in _SHIPPED:
@@ -61,13 +59,15 @@ def describe(graph: OnnxModel) -> Any:
     for declared, tensors in ((config.input, graph.inputs), (config.output, graph.outputs)):
         for tensor in tensors:
             dims = [size if isinstance(size, int) else -1 for size in tensor.shape[1:]]
-            declared.add(name=tensor.name, data_type=_TYPES[tensor.type.removeprefix("tensor(")[:-1]], dims=dims)
+            declared.add(name=tensor.name, data_type=_TYPES.get(tensor.type.removeprefix("tensor(")[:-1]), dims=dims)
     return config
 
 
 @contextmanager
 def _writing(repository: Path) -> Iterator[Path]:
     """One writer at a time, with a scratch folder on the same disk. Triton skips hidden folders."""
+    if repository.resolve() == MODEL_REPOSITORY.resolve():
+        raise PlacewiseError(f"{repository} holds the shipped models: export them to another folder")
     with FileLock(repository / ".lock"):
         for leftover in repository.glob(".partial*"):
             shutil.rmtree(leftover)
@@ -76,11 +76,13 @@ def _writing(repository: Path) -> Iterator[Path]:
 
 
 def _add(folder: Path, repository: Path, scratch: Path, cpu: bool, instances: int | None) -> Served:
-    served, source, manifest = _identify(folder)
+    with _reading(folder):
+        served, source, manifest = _identify(folder)
     model, version = repository / served.name, str(served.version)
     if (model / version).is_dir():
         return served
-    signature, draft = describe(_open(source)), scratch / served.name / version
+    with _reading(folder):
+        signature, draft = describe(OnnxModel(source)), scratch / served.name / version
     if model.is_dir() and _signature(read_config(model)) != signature:
         raise PlacewiseError(f"{source} has other inputs or outputs than {model / CONFIG} declares")
     draft.mkdir(parents=True)
@@ -109,11 +111,14 @@ def _identify(folder: Path) -> tuple[Served, Path, Manifest | None]:
     raise PlacewiseError(f"{folder} has no {GRAPH}: give a trained encoder's or reranker's folder, or a release's")
 
 
-def _open(path: Path) -> OnnxModel:
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
     try:
-        return OnnxModel(path)
+        yield
+    except (PlacewiseError, OSError):
+        raise
     except Exception as error:  # ONNX Runtime has no narrower class
-        raise PlacewiseError(f"{path} is damaged: {error}") from error
+        raise PlacewiseError(f"the model in {folder} is damaged: {error}") from error
 
 
 def _kind(name: str) -> str:
@@ -140,7 +145,7 @@ def _configure(model: Any, cpu: bool, instances: int | None) -> Any:
         group.kind = pb.ModelInstanceGroup.KIND_CPU
     if _kind(model.name) == "rerank":
         group.count = instances or group.count
-        config.default_model_filename = INT8_GRAPH if cpu else GRAPH
+        config.default_model_filename = INT8_GRAPH if cpu else ""
     return config
 
 
