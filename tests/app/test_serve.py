@@ -26,7 +26,7 @@ def test_serve_supervises_its_workers_and_the_one_indexer(own_home, placewise):
     with running("serve", own_home, workers=2) as server:
         host, port = server.address.split(":")
         assert host == "127.0.0.1"
-        unbuilt = own_own_home.parent / "unbuilt"
+        unbuilt = own_home.parent / "unbuilt"
         second = placewise("serve", "--port", port, home=unbuilt)
         assert (second.returncode, "--port" in second.stderr) == (1, True)
         assert not unbuilt.exists()  # refused before the long first build

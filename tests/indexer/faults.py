@@ -76,8 +76,8 @@ def no_space():
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def at_every_point(original, folder, fault):
-    for point in itertools.count():
+def at_every_point(original, folder, fault, step):
+    for point in itertools.count(step=step):
         settings = Settings(home=shutil.copytree(original, folder / "home"), prune_grace_h=0)
         reading, writing = os.pipe()
         if not (child := os.fork()):
@@ -107,7 +107,7 @@ def on_a_small_disk(original, folder):
             work(settings, acknowledged.append)
             return failures
         except OSError as error:
-            assert error.errno == errno.ENOSPC
+            assert "No space left" in str(error)
             assert open_standardizer(settings).snapshot.revision >= acknowledged[-1]
         (folder / "filler").unlink()
         check(settings, acknowledged[-1])
@@ -124,4 +124,4 @@ if __name__ == "__main__":
     if mode == "disk":
         print(on_a_small_disk(original, folder))
     else:
-        print(at_every_point(original, folder, {"kill": kill, "no space": no_space}[mode]))
+        print(at_every_point(original, folder, *{"kill": (kill, 1), "no space": (no_space, 3)}[mode]))

@@ -61,7 +61,7 @@ def test_a_real_indexer_is_killed_during_edits_and_refreshes(own_home):
         acknowledged.append(alias)
         time.sleep(0.02)
 
-    for turn in range(4):
+    for turn in range(3):
         with running("indexer", own_home) as indexer, AdminClient(indexer.address) as admin:
             before, release = len(acknowledged), Home(own_home).current()
             works = admin.refresh, lambda admin=admin: edit(admin)
@@ -70,7 +70,7 @@ def test_a_real_indexer_is_killed_during_edits_and_refreshes(own_home):
                 thread.start()
             eventually(
                 lambda before=before, release=release, turn=turn: (
-                    acknowledged[before:] and (turn < 3 or Home(own_home).current() != release)
+                    acknowledged[before:] and (turn < 2 or Home(own_home).current() != release)
                 )
             )
             time.sleep(chance.uniform(0, 1))

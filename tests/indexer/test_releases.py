@@ -26,7 +26,7 @@ def test_edits_outlive_refresh_and_rollback_even_while_their_place_is_gone(admin
     admin.add_alias(BASTOGNE, "Nuts City")
     refreshed = admin.refresh([source_without(without_bastogne)])
     assert (refreshed.release.place_count, refreshed.vanished_place_count) == (first.place_count - 1, 1)
-    assert refreshed.embedded_count < 20 < refreshed.reused_count
+    assert refreshed.embedded_count < refreshed.reused_count / 100
     assert [(each.id, each.kind) for each in admin.compare_releases()] == [(BASTOGNE, CHANGE_KIND_REMOVED)]
     admin.add_alias(GHENT, "Zzyxville")
     assert [edit.alias for edit in admin.list_alias_edits(vanished_only=True)] == ["Nuts City"]
@@ -104,7 +104,7 @@ def test_pruning_spares_the_current_release_recent_ones_and_one_that_a_gateway_i
         assert list(admin.prune(1).in_use_ids) == [stuck, middle]
 
     indexer = IndexerServer(settings.model_copy(update={"prune_grace_h": 0}), public=True)
-    frozen = own_own_home.with_name("frozen")  # a gateway whose view of the storage has stopped
+    frozen = own_home.with_name("frozen")  # a gateway whose view of the storage has stopped
     frozen.mkdir()
     (frozen / "releases").symlink_to(Home(own_home).releases)
     Home(frozen).switch(Home(own_home).releases / stuck)
