@@ -26,7 +26,7 @@ from placewise_indexer.curated import SHIPPED_ALIASES, add_curated_aliases
 from placewise_indexer.embedding import Earlier, embed_tables
 from placewise_indexer.gazetteer import read_gazetteer
 from placewise_indexer.inputs import Inputs
-from placewise_indexer.lasting_ids import tombstone_arrays
+from placewise_indexer.lasting_ids import tombstone_arrays, was_in
 from placewise_indexer.sources.default import PACKAGES, read_default_places
 from placewise_indexer.sources.fetching import DEFAULT, SourceFile, fetch, unpack
 from placewise_indexer.tables import compile_tables
@@ -67,10 +67,6 @@ def build_from(
     arrays = {**arrays, **(tombstone_arrays(old_places, places) if old_places else {})}
     folder = package_release(parent, arrays, encoder, {RANKER: ranker, _FINGERPRINT: fingerprint, **inputs.to_keep()})
     return Built(folder, len(arrays["vector.float"]) - reused, reused)
-
-
-def default_tables(inputs: Inputs, progress: Progress) -> Arrays:
-    return _tables(inputs, True, [], None, progress)
 
 
 @contextmanager
@@ -117,8 +113,9 @@ def _tables(
     try:
         records = read_gazetteer(read_default_places() if with_default else [], sources, inputs.metros, previous)
         progress.advance(task)
-        for path in (SHIPPED_ALIASES, *inputs.aliases):
-            add_curated_aliases(records, path)
+        add_curated_aliases(records, SHIPPED_ALIASES, may_lack=lambda _: True)
+        for path in inputs.aliases:
+            add_curated_aliases(records, path, may_lack=was_in(previous))
         progress.advance(task)
         tables = compile_tables(records, vocabulary.Vocabulary())
         progress.advance(task, 2)

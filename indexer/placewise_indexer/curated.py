@@ -2,13 +2,13 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from placewise.errors import PlacewiseError
 from placewise.geo import distances_m
 from placewise.places import Alias, AliasKind, PlaceType
-from placewise_indexer.records import PlaceRecord, find_place
+from placewise_indexer.records import PlaceRecord, find_place, id_forms
 
 SHIPPED_ALIASES = Path(__file__).parent / "data/aliases.tsv"
 
@@ -36,7 +36,9 @@ def format_line(place_id: str, name: str, aliases: Iterable[tuple[str, str]]) ->
     return "\t".join([place_id, name, *(f"{label}={'|'.join(texts)}" for label, texts in cells.items())])
 
 
-def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
+def add_curated_aliases(
+    places: Iterable[PlaceRecord], path: Path, may_lack: Callable[[str], bool] = lambda _: False
+) -> None:
     """A line is an id, a name for the reader, then cells of `label=alias|alias`. Metros must exist already."""
     by_id = {place.id: place for place in places}
     metro_of = {member: metro for metro in by_id.values() if metro.type is PlaceType.METRO for member in metro.members}
@@ -47,7 +49,7 @@ def add_curated_aliases(places: Iterable[PlaceRecord], path: Path) -> None:
             by_name[name].append(each)
     for where, place_id, cells in _lines(path):
         if not (place := find_place(by_id, place_id)):
-            if path == SHIPPED_ALIASES:  # they apply to whichever of their places the sources have
+            if any(map(may_lack, id_forms(place_id))):
                 continue
             raise PlacewiseError(f"{where}: no place has the id {place_id!r}")
         for cell in cells:

@@ -10,7 +10,7 @@ from placewise.release.place_table import PlaceTable
 from placewise_indexer.boroughs import add_known_boroughs
 from placewise_indexer.country_facts import country_facts
 from placewise_indexer.delineation import read_delineation
-from placewise_indexer.lasting_ids import settle_metro_ids
+from placewise_indexer.lasting_ids import settle_metro_ids, was_in
 from placewise_indexer.metros import derive_metros
 from placewise_indexer.records import PlaceRecord
 from placewise_indexer.sources.fetching import SourceFile
@@ -54,7 +54,7 @@ def read_gazetteer(
     for place in places.values():
         place.weight = weights.get(place.region_code, 1.0)
     add_known_boroughs(places)
-    metros = read_delineation(delineation, [*places.values()]) if delineation else []
+    metros = read_delineation(delineation, places, was_in(previous)) if delineation else []
     metros += derive_metros(_free_cities(places, own, {metro.region_code for metro in metros}))
     settle_metro_ids(metros, places, previous)
     links.finish({metro.id: metro for metro in metros})

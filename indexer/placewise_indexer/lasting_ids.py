@@ -1,7 +1,7 @@
 """Callers store ids. So a metro keeps its id from one release to the next, and a removed place leaves a tombstone."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from datetime import UTC, datetime
 from itertools import count
 
@@ -51,6 +51,13 @@ def _inherited(metros: Sequence[PlaceRecord], taken: Container[str], previous: P
             inherited[metro] = old_id
             given.add(old_id)
     return inherited
+
+
+def was_in(previous: PlaceTable | None) -> Callable[[str], bool]:
+    """Whether an id was ever served. A kept file that names a place since removed must not stop every refresh."""
+    return lambda place_id: bool(
+        previous and (previous.find(place_id) is not None or previous.tombstones.find(place_id))
+    )
 
 
 def tombstone_arrays(previous: PlaceTable, places: PlaceTable) -> Arrays:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from placewise.geo import Point
 from placewise.places import Alias, AliasKind, PlaceType
 
+_ALTERNATE = AliasKind.ALTERNATE  # read once: there are a million
+
 
 @dataclass(slots=True, eq=False)
 class PlaceRecord:
@@ -37,12 +39,13 @@ class PlaceRecord:
 
 def alternate(text: str) -> Alias:
     """An unverified name, of the kind that its form suggests."""
+    kind = _ALTERNATE
     if text.isascii():
         if text.isupper() and len(text) <= 4:
-            return Alias(text, AliasKind.RARE_CODE)
-        if text.islower():  # GeoNames keeps its own machine transliterations in lower case ("bwstn")
-            return Alias(text, AliasKind.TRANSLITERATION)
-    return Alias(text, AliasKind.ALTERNATE)
+            kind = AliasKind.RARE_CODE
+        elif text.islower():  # GeoNames keeps its own machine transliterations in lower case ("bwstn")
+            kind = AliasKind.TRANSLITERATION
+    return Alias(text, kind)
 
 
 def id_forms(written: str) -> tuple[str, ...]:

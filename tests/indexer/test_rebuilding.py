@@ -93,6 +93,15 @@ def test_a_tombstone_lasts_until_the_place_returns(tmp_path):
     assert (fourth.get("beta").name, [tombstone.id for tombstone in fourth.tombstones]) == ("Beta", ["gamma"])
 
 
+def test_kept_files_may_name_a_place_that_has_been_removed(tmp_path):
+    metros = write(tmp_path / "m.csv", "metro,place_id\nA,alpha\nA,beta\n")
+    files = {"metros": metros, "aliases": [write(tmp_path / "a.tsv", "beta\t\tnick=Bee\n")]}
+    built = build(tmp_path, towns(tmp_path, alpha=900, beta=500), **files)
+    for _ in range(2):
+        built = build(tmp_path, towns(tmp_path, alpha=900), previous=built.folder, **files)
+    assert places_of(built).get("metro:alpha").population == 900
+
+
 def test_a_release_without_the_optional_arrays_opens(tmp_path):
     built = build(tmp_path, towns(tmp_path, alpha=300_000, beta=900))
     optional = ("place.holders", "place.covered", "place.own_type")
