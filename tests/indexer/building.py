@@ -9,6 +9,17 @@ from placewise.settings import Settings
 from placewise_indexer.build import build_from
 from placewise_indexer.inputs import Inputs
 
+NAMIBIA = "geonames:3355338"
+
+
+def feature(number, name, kind, codes="", population=0, km_north=0, others=""):
+    """A row of a GeoNames dump of Namibia."""
+    admin = [*codes.split("."), "", "", ""][:4]
+    where = [f"{-22 + km_north / 111:.5f}", "17.0", *kind.split("."), "NA", "", *admin]
+    return "\t".join(
+        [str(number), name, name, others, *where, str(population), "", "9", "Africa/Windhoek", "2020-01-01"]
+    )
+
 
 def write(path, text):
     path.write_text(text, encoding="utf-8")

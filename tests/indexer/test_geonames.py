@@ -14,19 +14,9 @@ from placewise.standardize.standardizer import Standardizer
 from placewise_indexer.gazetteer import read_gazetteer
 from placewise_indexer.sources import geonames
 from placewise_indexer.sources.fetching import SourceFile
-from tests.indexer.building import ancestors, build, places_of, write
+from tests.indexer.building import NAMIBIA, ancestors, build, feature, places_of, write
 
-NAMIBIA, AFRICA = "geonames:3355338", "geonames:6255146"
-
-
-def feature(number, name, kind, codes="", population=0, km_north=0, others=""):
-    admin = [*codes.split("."), "", "", ""][:4]
-    where = [f"{-22 + km_north / 111:.5f}", "17.0", *kind.split("."), "NA", "", *admin]
-    return "\t".join(
-        [str(number), name, name, others, *where, str(population), "", "9", "Africa/Windhoek", "2020-01-01"]
-    )
-
-
+AFRICA = "geonames:6255146"
 FEATURES = [
     feature(3355338, "Republic of Namibia", "A.PCLI", "00"),
     feature(11, "Karoo Ward", "A.ADM3", "91.A.7"),

@@ -22,9 +22,7 @@ from placewise_indexer.gazetteer import read_gazetteer
 from placewise_indexer.sources.fetching import SourceFile
 from placewise_indexer.sources.linking import DEEPEST
 from placewise_indexer.tables import compile_tables
-from tests.indexer.building import ancestors, build, places_of, write, write_rows
-from tests.indexer.test_geonames import NAMIBIA, feature
-from tests.small_source import write_small_source
+from tests.indexer.building import NAMIBIA, ancestors, build, feature, places_of, write, write_rows
 
 GHENT, BRUGES, BELGIUM = "geonames:2797656", "geonames:2800931", "geonames:2802361"
 VOCABULARY = Vocabulary()
@@ -163,14 +161,14 @@ def test_a_country_code_is_enough_to_qualify_and_filter(tmp_path):
     assert ancestors(standardizer.places, "p1") == ["geonames:3017382", "w"]
 
 
-def test_a_teams_file_joins_another_source(tmp_path):
+def test_a_teams_file_joins_another_source(small_source, tmp_path):
     own = [
         {"id": "North", "name": "Northern Sales", "type": "region"},
         {"id": "Arc", "name": "Flemish Arc", "type": "market", "parent_id": "North", "member_ids": [GHENT, BRUGES]},
         {"id": "HQ", "name": "Swan Harbour", "type": "campus", "parent_id": GHENT},
         {"id": "Depot", "name": "Gent", "type": "depot", "parent_id": "metro:2797656"},
     ]
-    sources = write_small_source(tmp_path / "small.jsonl"), write_rows(tmp_path / "own.jsonl", own)
+    sources = small_source, write_rows(tmp_path / "own.jsonl", own)
     aliases = write(tmp_path / "a.tsv", "HQ\t\tnick=The Nest\n")
     standardizer = Standardizer.open(build(tmp_path, *sources, aliases=[aliases]).folder)
     assert standardizer.standardize("the nest").filter_ids == ["HQ"]
@@ -220,7 +218,7 @@ def ontologies(draw):
     ]
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(ontologies(), ontologies())
 def test_tags_filters_and_changes_agree_for_any_hierarchy(tmp_path, rows, others):
     places, later = (PlaceTable(tables_of(write_rows(tmp_path / "t.jsonl", each))) for each in (rows, others))

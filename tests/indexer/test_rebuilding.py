@@ -1,12 +1,18 @@
 """What one release takes over from the one before."""
 
+import shutil
 from datetime import UTC, datetime
 
 import numpy as np
+import onnx
 import orjson
 import pytest
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
 
+from placewise.encoder.stored import EncoderCard
 from placewise.errors import NotFoundError
+from placewise.inference import shipped_model
 from placewise.release.folder import read_release
 from placewise.release.place_table import PlaceTable
 from placewise.standardize.query import Mode, Query
@@ -14,7 +20,6 @@ from placewise.standardize.standardizer import Standardizer
 from placewise.v1 import index_service_pb2 as pb
 from placewise_indexer.changes import compare_releases
 from tests.indexer.building import ancestors, build, places_of, write, write_rows
-from tests.small_source import write_small_source
 
 GHENT, BRUGES = "geonames:2797656", "geonames:2800931"
 
@@ -28,8 +33,8 @@ def towns(path, **populations):
     return write_rows(path / "towns.jsonl", [row for row in rows if row["population"]])
 
 
-def test_only_changed_names_are_embedded_and_the_answers_are_a_full_builds(tmp_path):
-    source = write_small_source(tmp_path / "small.jsonl")
+def test_only_changed_names_are_embedded_and_the_answers_are_a_full_builds(small_source, tmp_path):
+    source = shutil.copyfile(small_source, tmp_path / "small.jsonl")
     first = build(tmp_path, source)
     rows = {row["id"]: row for row in map(orjson.loads, source.read_bytes().splitlines())}
     rows[GHENT]["aliases"] = ["Swan Harbour"]
@@ -46,6 +51,37 @@ def test_only_changed_names_are_embedded_and_the_answers_are_a_full_builds(tmp_p
     for query in (Query(phrase, mode=mode) for phrase in ("swan harbor", "nieuwsted", "Brugse") for mode in Mode):
         first_ids, second_ids = ([m.place.id for m in each.standardize(query).matches] for each in standardizers)
         assert first_ids == second_ids
+
+
+def save_document_encoder(folder, seed):
+    """Of the transformer family: the sum of a random vector for each byte."""
+    graph = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["": 17]>
+        bytes (int64[B, L] token_ids, int64[B, L] mask) => (float[B, 64] vectors) {
+            each = Gather(table, token_ids)
+            weights = Cast<to = 1>(mask)
+            sum = Einsum<equation = "bld,bl->bd">(each, weights)
+            vectors = LpNormalization(sum)
+        }""")
+    table = np.random.default_rng(seed).normal(size=(128, 64)).astype(np.float32)
+    graph.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
+    tokenizer = Tokenizer(BPE({chr(byte): byte for byte in range(128)}, []))
+    card = EncoderCard("transformer", "validated", max_length=256, tokenizer=tokenizer.to_str())
+    onnx.helper.set_model_props(graph, card.metadata())
+    onnx.save(graph, folder / "model.onnx")
+    shutil.copy(shipped_model("encoder") / "ranker.json", folder)
+    return folder
+
+
+def test_a_document_is_embedded_again_when_it_or_the_encoder_changes(tmp_path):
+    text = "id,name,parent,aliases,alternate_names\ns,{},,,\n1,Alpha,s,,\n2,Beta,,{},\n3,Gamma,,,{}\n"
+    source, models = tmp_path / "t.csv", save_document_encoder(tmp_path, 0)
+    first = build(tmp_path, write(source, text.format("North", "", "")), models=models)
+    write(source, text.format("South", "Bee", "Unshown"))
+    second, full = (build(tmp_path, source, models=models, previous=previous) for previous in (first.folder, None))
+    assert (second.embedded, second.reused) == (3, 1)
+    reused, whole = (read_release(built.folder)[1]["vector.float"] for built in (second, full))
+    np.testing.assert_allclose(reused, whole, atol=1e-3)
+    assert build(tmp_path, source, models=save_document_encoder(tmp_path, 1), previous=second.folder).reused == 0
 
 
 def test_a_build_is_skipped_only_while_nothing_changes_and_the_release_is_whole(tmp_path):

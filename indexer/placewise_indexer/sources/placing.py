@@ -39,9 +39,9 @@ def place_in_countries(own: Sequence[PlaceRecord], places: dict[str, PlaceRecord
                 place.parent = country
         elif country and place.parent and place.parent.region_code != place.region_code:
             strays[country].append(place)
-    for country, inside in strays.items():
+    for country, outside in strays.items():
         for outer in (country, *country.lineage()):
-            outer.members = [*outer.members, *inside]
+            outer.members = [*outer.members, *outside]
 
 
 def _inherit_codes(own: Sequence[PlaceRecord]) -> None:
