@@ -27,6 +27,9 @@ class OnnxModel:
         # Threads that spin between calls take the cores that other requests need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        # The session keeps a copy of the graph only to fall back to another provider, and there is none.
+        self._session.disable_fallback()
+        self._session._model_bytes = None
 
     @property
     def inputs(self) -> Sequence[onnxruntime.NodeArg]:
