@@ -37,19 +37,16 @@ def _live(bench: Bench, gazetteer: Gazetteer) -> None:
         return places.ids[chance.randrange(len(places))], "".join(chance.choices(string.ascii_lowercase, k=12))
 
     with running([*PLACEWISE, "indexer", "--port", 0], home=home, refresh_interval_h=0) as indexer:
-        times = {}
-        for how, settings in (("watches", {"indexer_address": indexer.address}), ("only polls", {})):
-            with (
-                gateway(home, **settings) as server,
-                Client(server.address) as client,
-                AdminClient(indexer.address) as admin,
-            ):
-                waits = [_edit(admin, client, *invent()) for _ in range(EDITS)]
-            times.setdefault("`AddAlias`, acknowledged", [acknowledged for acknowledged, _ in waits])
-            times[f"answered by a gateway that {how}"] = visible = [visible for _, visible in waits]
-            bench.report.at_most(
-                f"slowest edit to a gateway that {how}, {gazetteer.name}, ms", max(visible) * 1000, VISIBLE_MS
-            )
+        with (
+            gateway(home, indexer_address=indexer.address) as server,
+            Client(server.address) as client,
+            AdminClient(indexer.address) as admin,
+        ):
+            acknowledged, visible = zip(*(_edit(admin, client, *invent()) for _ in range(EDITS)), strict=True)
+        times = {"`AddAlias`, acknowledged": acknowledged, "answered by a gateway in another process": visible}
+        bench.report.at_most(
+            f"the slowest edit to reach a gateway, {gazetteer.name}, ms", max(visible) * 1000, VISIBLE_MS
+        )
         command = [*PLACEWISE, "alias", "add", "--server", indexer.address]
         times["`placewise alias add --server`"] = [measure([*command, *invent()]).seconds for _ in range(3)]
     with open_admin(Settings(home=home)) as admin:
@@ -67,7 +64,7 @@ def _edit(admin: AdminClient, client: Client, place_id: str, alias: str) -> tupl
     admin.add_alias(place_id, alias)
     acknowledged = time.perf_counter() - started
     while time.perf_counter() < started + PATIENCE_S:
-        if place_id in client.standardize(alias, mode="lexical").filter_ids:
+        if place_id in client.standardize(alias).filter_ids:
             break
         time.sleep(0.002)
     return acknowledged, time.perf_counter() - started

@@ -131,6 +131,7 @@ _EXACT = bytes(_LIKENESS.size)
 _NOTHING_LEFT = (0.0,) * (len(LeftoverFeatures._fields) - 4)
 _UNQUALIFIED = QualifierFeatures(*[0.0] * len(QualifierFeatures._fields))
 _TYPES, _TRAITS = tuple(map(int, PlaceType)), tuple(map(int, Trait))
+_NAMED_AFTER_CITY = int(Trait.NAMED_AFTER_CITY)
 _CODE, _RARE_CODE = 1 << AliasKind.CODE, 1 << AliasKind.RARE_CODE
 _UNVERIFIED = 1 << AliasKind.ALTERNATE | 1 << AliasKind.TRANSLATION | 1 << AliasKind.TRANSLITERATION
 
@@ -169,17 +170,25 @@ class FeatureMaker:
             )
             nearest = reading.name.nearest
             for entry in reading.entries:
-                row = entry >> KIND_BITS
+                row, kind = entry >> KIND_BITS, entry & KIND_MASK
+                traits = places.traits[row]
+                if traits & _NAMED_AFTER_CITY and kind == AliasKind.CURATED and not _shares(reading.name, row, places):
+                    traits ^= _NAMED_AFTER_CITY  # the ranker would leave the name to a city that does not have it
                 likeness = _LIKENESS.pack(*nearest[row][1]) if nearest else _EXACT
-                parts += shared, _BY_SOURCE[entry & KIND_MASK], of_place(row), likeness
+                parts += shared, _BY_SOURCE[kind], of_place(row, traits), likeness
         return np.ndarray((len(parts) // 4, len(FEATURES)), np.float32, b"".join(parts))
 
-    def _place_features(self, row: int) -> bytes:
+    def _place_features(self, row: int, traits: int) -> bytes:
         places, names = self._places, self._first_vectors[row + 1] - self._first_vectors[row]
-        kind, traits = places.types[row], places.traits[row]
+        kind = places.types[row]
         sizes = places.prominences[row], log10(self._populations[row] + 1), log2(names + 1)
         features = *sizes, *[kind == each for each in _TYPES], *[traits & each > 0 for each in _TRAITS]
         return np.array(features, np.float16).astype(np.float32).tobytes()  # as precise as in training
+
+
+def _shares(name: Mention, division: int, places: PlaceTable) -> bool:
+    """Whether a place inside the division goes by the name too."""
+    return any(division < entry >> KIND_BITS < places.ends[division] for entry in name.entries)
 
 
 def _other(mention: Mention, places: PlaceTable) -> _Other:

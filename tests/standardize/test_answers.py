@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from placewise.cases import Case
-from placewise.standardize.query import Status
+from placewise.places import AliasKind, PlaceType
+from placewise.release.overlay import EditedPlace, Overlay
+from placewise.standardize.query import Mode, Query, Status
 from placewise.tables import read_rows
 
 HERE = Path(__file__).parent
@@ -45,3 +48,12 @@ def test_a_contradicting_qualifier_lowers_confidence(standardizer):
         return sum(match.confidence for match in matches if match.place.id == "geonames:5809844")
 
     assert confidence("Seattle, Portugal") < confidence("Seattle, WA") - 0.05
+
+
+@pytest.mark.parametrize("kind", [PlaceType.ADMIN1, PlaceType.ADMIN2, PlaceType.METRO, PlaceType.CITY])
+def test_an_added_alias_finds_any_kind_of_place(standardizer, kind):
+    """Also a division named after its main city, which the ranker otherwise passes over for the city."""
+    places = standardizer.places
+    for row in np.random.default_rng(0).choice(np.flatnonzero(places.arrays["place.type"] == kind), 40).tolist():
+        edited = standardizer.with_overlay(Overlay(0, 1, {row: EditedPlace({"zzyxhollow": AliasKind.CURATED}, None)}))
+        assert edited.standardize(Query("Zzyx Hollow", mode=Mode.LEXICAL)).filter_ids == [places.ids[row]]

@@ -2,10 +2,12 @@
 
 import pytest
 
-from placewise.errors import InvalidArgumentError
+from placewise.errors import InvalidArgumentError, NotFoundError
 from placewise.geo import Point
 from placewise.places import PlaceType
 from placewise.standardize.query import Mode, Query, Status
+from placewise.standardize.standardizer import Standardizer
+from tests.indexer.building import build, write_rows
 
 BOSTON, PARIS, PARIS_TEXAS, TEXAS = "geonames:4930956", "geonames:2988507", "geonames:4717560", "geonames:4736286"
 
@@ -128,3 +130,13 @@ def test_bad_options_name_their_field(ask, options, field):
     with pytest.raises(InvalidArgumentError) as raised:
         ask(**{"phrase": "Boston", **options})
     assert raised.value.field == field
+
+
+def test_a_filter_on_a_removed_place_says_so(tmp_path):
+    def release(*names, **options):
+        rows = [{"id": name, "name": name, "country": "US"} for name in names]
+        return build(tmp_path, write_rows(tmp_path / "towns.jsonl", rows), **options).folder
+
+    later = Standardizer.open(release("Alpha", previous=release("Alpha", "Beta")))
+    with pytest.raises(NotFoundError, match="was removed on"):
+        later.standardize(Query("Alpha", within_place_id="Beta"))
