@@ -30,7 +30,7 @@ test: lint
 	$(BIN)/pytest
 
 test-platform: setup-train
-	TEST_PLATFORM=1 $(BIN)/pytest tests/contract tests/platform
+	TEST_PLATFORM=1 $(BIN)/pytest tests/contract tests/platform tests/deploy
 
 lint: setup-train
 	$(BIN)/ruff check
@@ -43,5 +43,5 @@ stubs: setup-train
 	$(BIN)/python scripts/stubs.py
 
 bench: setup-train
-	$(BIN)/python -m benchmarks.standardize $(DATA)
-	$(BIN)/python -m benchmarks.rerank
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks $(DATA)

@@ -1,5 +1,6 @@
 """The `placewise` command."""
 
+import gc
 import os
 import sys
 
@@ -40,11 +41,17 @@ eval_app.command("sheet")(judge.sheet)
 eval_app.command("agreement")(judge.agreement)
 eval_app.command("preference")(judge.preference)
 eval_app.command("transfer")(transfer.transfer)
+eval_app.command("edits")(transfer.edits)
 eval_app.command("ablation")(transfer.ablation)
 eval_app.command("metros")(evaluate.metros)
 eval_app.command("rerank")(rerank.evaluate)
 
-_TRAIN_EXTRA = {"torch", "transformers", "safetensors", "sentence_transformers", "xgboost", "scipy", "sklearn"}
+_EXTRAS = {
+    **dict.fromkeys(
+        ["safetensors", "scipy", "sentence_transformers", "sklearn", "torch", "transformers", "xgboost"], "train"
+    ),
+    **dict.fromkeys(["opentelemetry", "pymilvus", "tritonclient"], "platform"),
+}
 
 
 def main() -> None:
@@ -57,6 +64,8 @@ def main() -> None:
     except UnicodeError as error:
         sys.exit(f"error: the input is not UTF-8 ({error}); save it as UTF-8")
     except ModuleNotFoundError as error:
-        if error.name not in _TRAIN_EXTRA:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        sys.exit(f"error: this command needs {error.name}: run `make setup-train`, or install the `train` extra")
+        sys.exit(f"error: this command needs {error.name}: run `make setup-train`, or install the `{extra}` extra")
+    finally:
+        gc.freeze()  # spares the exit a last collection

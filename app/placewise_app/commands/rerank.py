@@ -203,11 +203,10 @@ def _answerer(
     if server:
         return stack.enter_context(open_client(server)).rerank
 
-    from placewise.rerank.reranker import Reranker
+    from placewise.inference.choice import choose_reranker
     from placewise_gateway.rerank_service import RerankService
 
-    settings = load_settings(rerank_model=model)
-    return RerankService(Reranker.open(settings.rerank_model, _resolver(home), threads=settings.rerank_threads)).Rerank
+    return RerankService(choose_reranker(load_settings(rerank_model=model), _resolver(home))).Rerank
 
 
 def _resolver(home: Path | None) -> "OriginResolver":

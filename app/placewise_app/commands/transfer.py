@@ -1,7 +1,7 @@
-"""`placewise eval transfer` and `ablation`: measuring encoders on aliases that they never saw."""
+"""`placewise eval transfer`, `edits` and `ablation`: measuring on aliases that no model has seen."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -40,6 +40,26 @@ def transfer(
     with progress_bars() as progress:
         measured = measure_transfer(release, models, regions or (), limit, progress)
     show_report(report(measured), as_json, html)
+
+
+def edits(
+    limit: Annotated[int, typer.Option(min=1, help="Add a fixed sample of this many aliases.")] = 20_000,
+    mode: Annotated[Literal["hybrid", "lexical", "dense"], typer.Option(help="How phrases are asked.")] = "hybrid",
+    as_json: Json = False,
+    html: HtmlFile = None,
+    home: HomeFolder = None,
+) -> None:
+    """Score alias edits by each path: acquisition, retention of canonical names, and locality. Nothing is stored."""
+    from placewise.progress import progress_bars
+    from placewise.standardize.query import Mode
+    from placewise.standardize.standardizer import Standardizer
+    from placewise_app.embedded import open_standardizer
+    from placewise_trainer.evaluation.edits import measure_edits
+
+    release = Standardizer.open(open_standardizer(load_settings(home=home)).snapshot.folder)
+    with progress_bars() as progress:
+        report = measure_edits(release, limit, Mode[mode.upper()], progress)
+    show_report(report, as_json, html)
 
 
 def ablation(
