@@ -13,17 +13,12 @@ from pymilvus.grpc_gen.common_pb2 import KeyValuePair
 from pymilvus.grpc_gen.milvus_pb2_grpc import MilvusServiceStub
 
 from placewise.call import trace_headers
-from placewise.channels import Tls
+from placewise.channels import Tls, open_channel
 from placewise.errors import PlacewiseError, UnavailableError
 from placewise.settings import Settings
 
 _PORTS = {"http": 19530, "https": 443}
-_OPTIONS = [
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),  # gRPC's own grows to two minutes
-    ("grpc.keepalive_time_ms", 60_000),  # with it, a connection to a vanished host is given up
-]
+_KEEPALIVE = {"grpc.keepalive_time_ms": 60_000}  # a host that vanishes closes no connection
 
 
 class RefusedError(UnavailableError):
@@ -81,6 +76,4 @@ def columns(fields: Any) -> dict[str, Any]:
 
 @cache  # every release's store shares one channel
 def _stub(address: str, tls: Tls | None) -> Any:
-    if tls:
-        return MilvusServiceStub(grpc.secure_channel(address, tls.channel_credentials(), _OPTIONS))
-    return MilvusServiceStub(grpc.insecure_channel(address, _OPTIONS))
+    return MilvusServiceStub(open_channel(address, tls, options=_KEEPALIVE))

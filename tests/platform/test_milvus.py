@@ -3,7 +3,7 @@
 import signal
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 import grpc
@@ -27,7 +27,7 @@ from placewise.vectors import PlaceVectors
 from placewise.vectors.choice import choose_store
 from placewise.vectors.milvus_connection import Connection
 from placewise.vectors.milvus_writer import MilvusWriter
-from tests.waiting import eventually
+from tests.servers import eventually
 
 PREFIXES = (f"test{number}" for number in count())
 
@@ -279,12 +279,16 @@ def test_a_frozen_server_is_given_up_on(milvus, snapshot, loaded):
 
 
 def test_edits_survive_a_crash_of_the_server(milvus, snapshot, settings):
+    def ensured():
+        with suppress(UnavailableError):
+            writer.ensure(later)
+            return True
+
     writer, later = MilvusWriter(settings), edited(snapshot, {5: ["new"]})
     writer.ensure(snapshot)
     writer.upsert(later, [5])
     milvus.stop(0)
-    with pytest.raises(UnavailableError):
-        writer.ensure(later)
+    assert not ensured()
     milvus.start()
-    eventually(lambda: writer.ensure(later) or True)
+    eventually(ensured)
     assert_holds(later, settings)

@@ -1,0 +1,58 @@
+"""What the contract tests run against: `placewise serve`, or with TEST_PLATFORM set, the local platform."""
+
+import os
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import pytest
+
+from deploy.local.server import HOST, free_port
+from deploy.local.stack import placewise_server, running_stack
+from placewise.admin import AdminClient
+from placewise.client import Client
+from tests.small_source import write_small_source
+
+
+class Addresses(NamedTuple):
+    gateways: list[str]
+    indexer: str
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    return write_small_source(tmp_path_factory.mktemp("source") / "places.jsonl")
+
+
+@pytest.fixture(scope="module")
+def addresses(source, tmp_path_factory):
+    folder, settings = tmp_path_factory.mktemp("contract"), {"sources": source, "backend_timeout_s": 30}
+    with ExitStack() as running:
+        if os.environ.get("TEST_PLATFORM"):
+            stack = running.enter_context(running_stack(folder, **settings))
+            yield Addresses([gateway.address for gateway in stack.gateways], stack.indexer.address)
+        else:
+            settings |= {"home": folder / "home", "indexer_port": free_port(), "workers": 1}
+            server = placewise_server("embedded", "serve", free_port(), folder, settings)
+            running.callback(server.stop)
+            server.start()
+            server.wait_until_ready()
+            yield Addresses([server.address], f"{HOST}:{settings['indexer_port']}")
+
+
+@pytest.fixture(scope="module")
+def client(addresses):
+    with Client(addresses.gateways) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def gateways(addresses):
+    """A client for each."""
+    with ExitStack() as stack:
+        yield [stack.enter_context(Client(address)) for address in addresses.gateways]
+
+
+@pytest.fixture(scope="module")
+def index(addresses):
+    with AdminClient(addresses.indexer) as index:
+        yield index
