@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 HOST = "127.0.0.1"
 # Below the ephemeral range, so that no outgoing connection takes a port while its server restarts.
@@ -45,6 +46,18 @@ class Server:
     cleanup: str = ""  # a shell command for what it leaves behind
     process: subprocess.Popen[bytes] | None = None
     _reaper: subprocess.Popen[bytes] | None = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        try:
+            self.wait_until_ready()
+        except BaseException:
+            self.stop(0)
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     @property
     def address(self) -> str:

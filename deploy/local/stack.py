@@ -27,7 +27,6 @@ class Stack(NamedTuple):
     milvus: Server
     indexer: Server
     gateways: list[Server]
-    home: Path
 
     @property
     def servers(self) -> list[Server]:
@@ -41,7 +40,8 @@ class Stack(NamedTuple):
 
     @property
     def settings(self) -> Settings:
-        return Settings(**_cleared() | _wiring(self.triton, self.milvus, self.home))
+        """For reaching the backends."""
+        return Settings(**_cleared() | _backends(self.triton, self.milvus))
 
     def wait_until_whole(self) -> None:
         """Until every gateway answers through both backends."""
@@ -61,18 +61,18 @@ def placewise_server(name: str, command: str, port: int, folder: Path, settings:
 @contextmanager
 def running_stack(folder: Path, port: int = 0, **settings: object) -> Iterator[Stack]:
     """With all its state in `folder`. The first gateway, the indexer and the second take `port` and the next two."""
-    folder, home = folder.absolute(), folder.absolute() / "home"
+    folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock", timeout=0), ExitStack() as running:
         triton, milvus = TritonServer(folder), milvus_server(folder)
         first, admin, second = (port + at if port else free_port() for at in range(3))
-        workers = os.environ.get("PLACEWISE_WORKERS") or 1
-        own = {"workers": workers, "indexer_address": f"{HOST}:{admin}", **_wiring(triton, milvus, home), **settings}
+        own = {"home": folder / "home", "workers": os.environ.get("PLACEWISE_WORKERS") or 1}
+        own |= {"indexer_address": f"{HOST}:{admin}", **_backends(triton, milvus), **settings}
         gateways = [
             placewise_server(f"gateway {number}", "gateway", own_port, folder, own)
             for number, own_port in enumerate((first, second), 1)
         ]
-        stack = Stack(triton, milvus, placewise_server("indexer", "indexer", admin, folder, own), gateways, home)
+        stack = Stack(triton, milvus, placewise_server("indexer", "indexer", admin, folder, own), gateways)
         for group in (stack.servers[:2], stack.servers[2:]):
             for server in group:
                 running.callback(server.stop)
@@ -87,8 +87,8 @@ def _cleared() -> dict[str, object]:
     return {name: field.default for name, field in Settings.model_fields.items() if name.startswith(_NOT_INHERITED)}
 
 
-def _wiring(triton: Server, milvus: Server, home: Path) -> dict[str, object]:
-    return {"home": home, "triton_address": triton.address, "milvus_uri": f"http://{milvus.address}"}
+def _backends(triton: Server, milvus: Server) -> dict[str, object]:
+    return {"triton_address": triton.address, "milvus_uri": f"http://{milvus.address}"}
 
 
 def _logged_serving(server: Server) -> bool:

@@ -32,10 +32,7 @@ def addresses(source, tmp_path_factory):
             yield Addresses([gateway.address for gateway in stack.gateways], stack.indexer.address)
         else:
             settings |= {"home": folder / "home", "indexer_port": free_port(), "workers": 1}
-            server = placewise_server("embedded", "serve", free_port(), folder, settings)
-            running.callback(server.stop)
-            server.start()
-            server.wait_until_ready()
+            server = running.enter_context(placewise_server("embedded", "serve", free_port(), folder, settings))
             yield Addresses([server.address], f"{HOST}:{settings['indexer_port']}")
 
 

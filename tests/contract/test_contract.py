@@ -29,7 +29,8 @@ def test_every_mode_finds_a_name(client, mode):
 
 
 @pytest.mark.parametrize(
-    ("phrase", "place_id"), [("Antwrepen", ANTWERP), ("charlerio, belgium", CHARLEROI), ("greater Brusslels area", METRO)]
+    ("phrase", "place_id"),
+    [("Antwrepen", ANTWERP), ("charlerio, belgium", CHARLEROI), ("greater Brusslels area", METRO)],
 )
 def test_a_misspelling_is_found_by_the_encoder(client, phrase, place_id):
     response = client.standardize(phrase, explain=True)

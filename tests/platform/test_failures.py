@@ -25,8 +25,12 @@ NEEDED_BY = {"triton": ("misspelt", "dense", "rerank"), "milvus": ("misspelt", "
 
 
 @pytest.fixture(scope="module")
-def running(small_source, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("failures")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("failures")
+
+
+@pytest.fixture(scope="module")
+def running(small_source, folder):
     # So long a timeout degrades nothing on a busy machine, and leaves a frozen backend to the caller's deadline.
     with running_stack(folder, sources=small_source, backend_timeout_s=30, prune_grace_h=0) as stack:
         yield stack
@@ -94,11 +98,11 @@ def test_a_frozen_backend_degrades_answers_inside_their_deadline(stack, name):
         traffic.until_degraded()
 
 
-def test_milvus_that_lost_its_data_is_filled_again_with_the_edits(stack):
+def test_milvus_that_lost_its_data_is_filled_again_with_the_edits(stack, folder):
     add_alias(stack, GHENT, "Stroppendragers")
     with Traffic(stack.address) as traffic:
         stack.milvus.stop(0)
-        stack.milvus.log.with_name("milvus.db").unlink()
+        (folder / "milvus.db").unlink()
         traffic.until_degraded(*NEEDED_BY["milvus"])
         stack.milvus.start()
         traffic.until_degraded()
@@ -150,7 +154,7 @@ def rotated_encoder(folder):
     return folder
 
 
-def test_the_encoder_changes_under_load_and_pruning_drops_the_old_collection(stack, tmp_path):
+def test_the_encoder_changes_under_load_and_pruning_drops_the_old_collection(stack, folder, tmp_path):
     def served():
         return {response.release_id for kind, response in traffic.next() if kind != "rerank"}
 
@@ -161,7 +165,7 @@ def test_the_encoder_changes_under_load_and_pruning_drops_the_old_collection(sta
         index.refresh(models_path=str(models))
         eventually(lambda: old not in served())
         [new] = served()
-        before, after = (np.load(stack.home / "releases" / each / "vector.float.npy") for each in (old, new))
+        before, after = (np.load(folder / "home/releases" / each / "vector.float.npy") for each in (old, new))
         assert abs((before * after).sum(axis=1).mean()) < 0.3  # so a mix of versions would have been a wrong answer
         assert old_collection in collections(stack)
         eventually(lambda: old in index.prune(1).pruned_ids)

@@ -34,11 +34,8 @@ PREFIXES = (f"test{number}" for number in count())
 
 @pytest.fixture(scope="module")
 def milvus(tmp_path_factory):
-    server = milvus_server(tmp_path_factory.mktemp("milvus"))
-    server.start()
-    server.wait_until_ready()
-    yield server
-    server.stop()
+    with milvus_server(tmp_path_factory.mktemp("milvus")) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
