@@ -3,7 +3,6 @@
 import shutil
 import sys
 import uuid
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +17,7 @@ PACKAGES = ("nvidia-pytriton==0.7.0", "numpy==1.26.4", "onnxruntime==1.32.0")
 class TritonServer(Server):
     """Serves the CPU export in `repository`, and picks up what is published there."""
 
-    def __init__(self, folder: Path, *, instances: int | None = None, flags: Sequence[str] = ()) -> None:
+    def __init__(self, folder: Path, *, instances: int | None = None) -> None:
         folder, venv, port = folder.absolute(), installed("triton", ["--no-deps", *PACKAGES]), free_port()
         [wheel] = venv.glob("lib/*/site-packages/pytriton/tritonserver")
         self.repository, region = folder / "models", f"placewise_{uuid.uuid4().hex}_"
@@ -30,7 +29,6 @@ class TritonServer(Server):
             f"--backend-config=python,shm-region-prefix-name={region}",
             *("--model-control-mode=poll", "--repository-poll-secs=1"),
             *(f"--grpc-address={HOST}", f"--grpc-port={port}", "--allow-http=false", "--allow-metrics=false"),
-            *flags,
         ]
         environment = {
             "PATH": f"{venv}/bin:/usr/bin:/bin",

@@ -160,6 +160,7 @@ def test_a_restart_fails_queries_for_a_while_and_a_build_not_at_all(triton, remo
     encoder, builder = choose_encoder(SHIPPED, None, remote), choose_encoder(SHIPPED, None, remote, bulk=True)
     assert same(encoder.embed_phrases(PHRASES), builder.embed_phrases(PHRASES))
     triton.stop()
+    (triton.repository / ".partial-of-a-crash").mkdir()  # which Triton must not take for a model
     with ThreadPoolExecutor() as pool:
         building = pool.submit(builder.embed_phrases, PHRASES)
         for _ in range(5):
