@@ -17,7 +17,7 @@ from placewise.client import Client
 from placewise.errors import ServerError
 from placewise.settings import Settings
 
-PLACEWISE = [sys.executable, "-m", "placewise_app"]
+_PLACEWISE = [sys.executable, "-m", "placewise_app"]
 # Settings that the shell may hold for another deployment, whose storage this indexer must not write.
 _NOT_INHERITED = ("storage", "health_port", "metrics_port", "tls_", "triton_", "milvus_")
 
@@ -51,10 +51,10 @@ class Stack(NamedTuple):
             replace(gateway, is_ready=_searches).wait_until_ready(needs=self.servers)
 
 
-def placewise_server(name: str, command: str, port: int, folder: Path, settings: Mapping[str, object]) -> Server:
+def _placewise(name: str, command: str, port: int, folder: Path, settings: Mapping[str, object]) -> Server:
     environment = {f"PLACEWISE_{key.upper()}": "" for key in _cleared()}
     environment |= {f"PLACEWISE_{key.upper()}": str(value) for key, value in settings.items()}
-    arguments = [*PLACEWISE, command, "--host", HOST, "--port", str(port)]
+    arguments = [*_PLACEWISE, command, "--host", HOST, "--port", str(port)]
     return Server(name, port, arguments, folder / f"{name.replace(' ', '-')}.log", _logged_serving, environment)
 
 
@@ -69,10 +69,10 @@ def running_stack(folder: Path, port: int = 0, **settings: object) -> Iterator[S
         own = {"home": folder / "home", "workers": os.environ.get("PLACEWISE_WORKERS") or 1}
         own |= {"indexer_address": f"{HOST}:{admin}", **_backends(triton, milvus), **settings}
         gateways = [
-            placewise_server(f"gateway {number}", "gateway", own_port, folder, own)
+            _placewise(f"gateway {number}", "gateway", own_port, folder, own)
             for number, own_port in enumerate((first, second), 1)
         ]
-        stack = Stack(triton, milvus, placewise_server("indexer", "indexer", admin, folder, own), gateways)
+        stack = Stack(triton, milvus, _placewise("indexer", "indexer", admin, folder, own), gateways)
         for group in (stack.servers[:2], stack.servers[2:]):
             for server in group:
                 running.callback(server.stop)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pytest
 
-from deploy.local.server import HOST, free_port
-from deploy.local.stack import placewise_server, running_stack
+from deploy.local.stack import running_stack
 from placewise.admin import AdminClient
 from placewise.client import Client
+from tests.servers import running
 from tests.small_source import write_small_source
 
 
@@ -26,14 +26,13 @@ def source(tmp_path_factory):
 @pytest.fixture(scope="module")
 def addresses(source, tmp_path_factory):
     folder, settings = tmp_path_factory.mktemp("contract"), {"sources": source, "backend_timeout_s": 30}
-    with ExitStack() as running:
+    with ExitStack() as held:
         if os.environ.get("TEST_PLATFORM"):
-            stack = running.enter_context(running_stack(folder, **settings))
+            stack = held.enter_context(running_stack(folder, **settings))
             yield Addresses([gateway.address for gateway in stack.gateways], stack.indexer.address)
         else:
-            settings |= {"home": folder / "home", "indexer_port": free_port(), "workers": 1}
-            server = running.enter_context(placewise_server("embedded", "serve", free_port(), folder, settings))
-            yield Addresses([server.address], f"{HOST}:{settings['indexer_port']}")
+            server = held.enter_context(running("serve", folder, **settings))
+            yield Addresses([server.address], server.address)
 
 
 @pytest.fixture(scope="module")
