@@ -42,10 +42,10 @@ class Containment:
         return members
 
     def arrays(self, members: Mapping[int, Rows]) -> Arrays:
-        """A place in several metros points to the smallest, a team's own before any other."""
+        """A place in several metros points to the smallest, which its name then stands for."""
         count = len(self._types)
         metros = np.full(count, NONE, np.int32)
-        for metro in sorted(members, key=lambda metro: (metro not in self._own, len(members[metro])), reverse=True):
+        for metro in sorted(members, key=lambda metro: (len(members[metro]), metro not in self._own), reverse=True):
             metros[self._spanned(members[metro], self._ends[members[metro]])] = metro
         covered = {holder: self._covered(holder) for holder in self._listed}
         inside = {holder: self._spanned(tops, self._ends[tops]) for holder, tops in covered.items()}

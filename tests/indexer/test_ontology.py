@@ -165,6 +165,7 @@ def test_a_teams_file_joins_another_source(small_source, tmp_path):
     own = [
         {"id": "North", "name": "Northern Sales", "type": "region"},
         {"id": "Arc", "name": "Flemish Arc", "type": "market", "parent_id": "North", "member_ids": [GHENT, BRUGES]},
+        {"id": "All", "name": "Benelux South", "type": "market", "member_ids": [BELGIUM]},
         {"id": "HQ", "name": "Swan Harbour", "type": "campus", "parent_id": GHENT},
         {"id": "Depot", "name": "Gent", "type": "depot", "parent_id": "metro:2797656"},
     ]
@@ -174,7 +175,8 @@ def test_a_teams_file_joins_another_source(small_source, tmp_path):
     assert standardizer.standardize("the nest").filter_ids == ["HQ"]
     assert standardizer.standardize("Gent").filter_ids == [GHENT]
     assert standardizer.standardize("Ghent area").filter_ids == ["Arc"]
-    assert {GHENT, "Arc", "North", "metro:2797656", BELGIUM} < set(ancestors(standardizer.places, "HQ"))
+    assert standardizer.standardize("greater Antwerp").filter_ids == ["metro:2803138"]
+    assert {GHENT, "Arc", "All", "North", "metro:2797656", BELGIUM} < set(ancestors(standardizer.places, "HQ"))
     assert ancestors(standardizer.places, "Depot")[0] == "metro:2797656"
 
 
