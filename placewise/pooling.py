@@ -11,7 +11,8 @@ from placewise.errors import UnavailableError
 
 ENOUGH = 4  # waiting calls that start a run beside those under way, so that a large backend is kept busy
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class _Waiter(NamedTuple):

@@ -1,7 +1,6 @@
 """Writing the model repository that Triton serves. Files appear whole, so Triton may be watching it."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,26 +23,29 @@ CONFIG, GRAPH, INT8_GRAPH = "config.pbtxt", "model.onnx", "model.int8.onnx"
 _SHIPPED = ("encoder", "rerank")
 _TYPES = {"uint8": pb.TYPE_UINT8, "int32": pb.TYPE_INT32, "int64": pb.TYPE_INT64, "float": pb.TYPE_FP32}
 _WARMUP_LENGTH = 8
+# Triton takes every folder in a repository for a model, even a hidden one. It skips files, and in a model's folder,
+# folders that are not numbers. So drafts are files at the top, gathered in such a folder only for the last rename.
+_DRAFT = ".partial"
 
 
 def export(repository: Path, *, cpu: bool = False, instances: int | None = None) -> None:
     """Adds the shipped models and rewrites every configuration. Published versions stay."""
     repository.mkdir(parents=True, exist_ok=True)
-    with _writing(repository) as scratch:
+    with _writing(repository):
         for name in _SHIPPED:
-            _add(shipped_model(name), repository, scratch, cpu, instances)
+            _add(shipped_model(name), repository, cpu, instances)
         for path in repository.glob(f"*/{CONFIG}"):
             if _kind(path.parent.name) in _SHIPPED:
-                _write_config(_configure(read_config(path.parent), cpu, instances), path.parent, scratch)
+                _write_config(_configure(read_config(path.parent), cpu, instances), path.parent)
 
 
 def publish(folder: Path, repository: Path) -> Served:
     """Adds a trained encoder or reranker, or a release's encoder, in the form that the repository was exported in."""
     if not (repository / "rerank" / CONFIG).is_file():
         raise PlacewiseError(f"{repository} is not a model repository: write it with `placewise triton export`")
-    with _writing(repository) as scratch:
+    with _writing(repository):
         group = read_config(repository / "rerank").instance_group[0]
-        return _add(folder, repository, scratch, group.kind == pb.ModelInstanceGroup.KIND_CPU, group.count)
+        return _add(folder, repository, group.kind == pb.ModelInstanceGroup.KIND_CPU, group.count)
 
 
 def read_config(model: Path) -> Any:
@@ -64,39 +66,40 @@ def describe(graph: OnnxModel) -> Any:
 
 
 @contextmanager
-def _writing(repository: Path) -> Iterator[Path]:
-    """One writer at a time, with a scratch folder on the same disk. Triton skips hidden folders."""
+def _writing(repository: Path) -> Iterator[None]:
     if repository.resolve() == MODEL_REPOSITORY.resolve():
         raise PlacewiseError(f"{repository} holds the shipped models: export them to another folder")
     with FileLock(repository / ".lock"):
-        for leftover in repository.glob(".partial*"):
-            shutil.rmtree(leftover)
-        with tempfile.TemporaryDirectory(prefix=".partial", dir=repository) as scratch:
-            yield Path(scratch)
+        try:
+            yield
+        finally:
+            for leftover in repository.glob(f"{_DRAFT}.*"):
+                leftover.unlink()
 
 
-def _add(folder: Path, repository: Path, scratch: Path, cpu: bool, instances: int | None) -> Served:
+def _add(folder: Path, repository: Path, cpu: bool, instances: int | None) -> Served:
     with _reading(folder):
         served, source, manifest = _identify(folder)
     model, version = repository / served.name, str(served.version)
     if (model / version).is_dir():
         return served
     with _reading(folder):
-        signature, draft = describe(OnnxModel(source)), scratch / served.name / version
-    if model.is_dir() and _signature(read_config(model)) != signature:
+        signature = describe(OnnxModel(source))
+    if (model / CONFIG).is_file() and _signature(read_config(model)) != signature:
         raise PlacewiseError(f"{source} has other inputs or outputs than {model / CONFIG} declares")
-    draft.mkdir(parents=True)
-    shutil.copyfile(source, draft / GRAPH)
+    drafts = {GRAPH: shutil.copyfile(source, repository / f"{_DRAFT}.{GRAPH}")}
     if manifest:
-        (draft / INT8_GRAPH).write_bytes(int8_graph(source, manifest.activation_ranges))
-    for path in draft.iterdir():
+        drafts[INT8_GRAPH] = repository / f"{_DRAFT}.{INT8_GRAPH}"
+        drafts[INT8_GRAPH].write_bytes(int8_graph(source, manifest.activation_ranges))
+    for path in drafts.values():
         release.sync(path)
-    if model.is_dir():
-        draft.rename(model / version)
-    else:
+    if not (model / CONFIG).is_file():
         signature.name = served.name
-        _write_config(_configure(signature, cpu, instances), draft.parent, scratch)
-        draft.parent.rename(model)
+        _write_config(_configure(signature, cpu, instances), model)
+    (model / _DRAFT).mkdir(exist_ok=True)
+    for name, path in drafts.items():
+        path.replace(model / _DRAFT / name)
+    (model / _DRAFT).rename(model / version)
     return served
 
 
@@ -149,9 +152,11 @@ def _configure(model: Any, cpu: bool, instances: int | None) -> Any:
     return config
 
 
-def _write_config(config: Any, model: Path, scratch: Path) -> None:
+def _write_config(config: Any, model: Path) -> None:
     """Triton reloads a model whose configuration is touched, so an equal one is left alone."""
     if not (model / CONFIG).is_file() or read_config(model) != config:
-        (scratch / CONFIG).write_text(text_format.MessageToString(config, use_short_repeated_primitives=True))
-        release.sync(scratch / CONFIG)
-        (scratch / CONFIG).replace(model / CONFIG)
+        draft = model.parent / f"{_DRAFT}.{CONFIG}"
+        draft.write_text(text_format.MessageToString(config, use_short_repeated_primitives=True))
+        release.sync(draft)
+        model.mkdir(exist_ok=True)
+        draft.replace(model / CONFIG)

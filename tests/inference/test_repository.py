@@ -63,7 +63,7 @@ def test_a_shipped_configuration_matches_its_graph_and_its_client(name, exported
 def test_exporting_again_keeps_what_was_published_and_touches_nothing(repository, tmp_path):
     name, version = triton("publish", negated_encoder(tmp_path / "trained"), "--repository", repository)
     before = files(repository)
-    (repository / ".partial-of-a-crash").mkdir()
+    (repository / ".partial.model.onnx").touch()  # as a crash would leave
     triton("export", repository)
     assert files(repository) == before and repository / name / version / "model.onnx" in before
     assert not list(repository.glob(".partial*"))

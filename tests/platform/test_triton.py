@@ -160,13 +160,15 @@ def test_a_restart_fails_queries_for_a_while_and_a_build_not_at_all(triton, remo
     encoder, builder = choose_encoder(SHIPPED, None, remote), choose_encoder(SHIPPED, None, remote, bulk=True)
     assert same(encoder.embed_phrases(PHRASES), builder.embed_phrases(PHRASES))
     triton.stop()
-    (triton.repository / ".partial-of-a-crash").mkdir()  # which Triton must not take for a model
+    (triton.repository / ".partial.model.onnx").touch()  # what a crashed `publish` leaves must not stop it
+    (triton.repository / "encoder/.partial").mkdir()
     with ThreadPoolExecutor() as pool:
         building = pool.submit(builder.embed_phrases, PHRASES)
         for _ in range(5):
             with pytest.raises(UnavailableError, match="Triton"):
                 encoder.embed_phrases(PHRASES)
         triton.start()
+        triton.wait_until_ready(120)
         assert same(building.result(), expected)
     assert eventually(lambda: same(encoder.embed_phrases(PHRASES), expected))
 
