@@ -23,6 +23,9 @@ class Paths(IntFlag):
     BOTH = 3
 
 
+PATHS = (Paths.TABLE, Paths.EMBEDDING)
+
+
 class Edit(NamedTuple):
     place_id: str
     alias: str
@@ -49,7 +52,7 @@ def edited_places(snapshot: Snapshot, edits: Mapping[int, Sequence[Edit]]) -> di
         if standing := last_words(own, Paths.EMBEDDING):
             documents[row] = _edited(snapshot.table.of_place(row), standing)
             # A build leaves the shortest aliases to the table, but an edit has asked for this one's vector.
-            added = [fold(edit.alias) for edit in standing.values() if encoder.every_name and not edit.remove]
+            added = _added(own, Paths.EMBEDDING) if encoder.every_name else []
             gone = _withdrawn(standing, snapshot.places.names[row])
             keys[row] = [
                 key for key in dict.fromkeys([*encoder.vector_keys(documents[row]), *added]) if key not in gone
@@ -59,7 +62,14 @@ def edited_places(snapshot: Snapshot, edits: Mapping[int, Sequence[Edit]]) -> di
     vectors = vectors.astype(np.float16).astype(np.float32)  # as they are stored
     bounds = pairwise(accumulate(map(len, keys.values()), initial=0))
     embedded = {row: PlaceVectors(keys[row], vectors[slice(*span)]) for row, span in zip(keys, bounds, strict=True)}
-    return {row: EditedPlace(_changed_keys(snapshot, row, own), embedded.get(row)) for row, own in edits.items()}
+    return {
+        row: EditedPlace(_changed_keys(snapshot, row, own), embedded.get(row), _added(own, *PATHS))
+        for row, own in edits.items()
+    }
+
+
+def _added(edits: Sequence[Edit], *paths: Paths) -> list[str]:
+    return sorted({fold(edit.alias) for path in paths for edit in last_words(edits, path).values() if not edit.remove})
 
 
 def _changed_keys(snapshot: Snapshot, row: int, edits: Sequence[Edit]) -> dict[str, int | None]:

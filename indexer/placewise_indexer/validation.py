@@ -9,10 +9,9 @@ from placewise.standardize.mentions import LONGEST_NAME
 from placewise.standardize.phrase import Phrase
 from placewise.text import fold
 from placewise_indexer.edit_log import EditLog
-from placewise_indexer.edits import Edit, Paths, alias_identity
+from placewise_indexer.edits import PATHS, Edit, alias_identity
 
 MAX_LENGTHS = {"place_id": 1000, "alias": 100, "author": 200, "reason": 1000}
-_PATHS = (Paths.TABLE, Paths.EMBEDDING)
 
 
 class BadEditError(PlacewiseError):
@@ -28,13 +27,13 @@ def new_edits(
     removed = {  # for each place, alias and path that has been edited
         (edit.place_id, alias_identity(edit.alias), path): edit.remove
         for *_, edit in log.read({edit.place_id for edit in edits})
-        for path in _PATHS
+        for path in PATHS
         if edit.paths & path
     }
     before, fresh = dict(removed), []
     for at, edit in enumerate(edits):
         identity = alias_identity(edit.alias[: MAX_LENGTHS["alias"] + 1])
-        facts = [(edit.place_id, identity, path) for path in _PATHS if edit.paths & path]
+        facts = [(edit.place_id, identity, path) for path in PATHS if edit.paths & path]
         was_edited = any(fact in removed for fact in facts)
         try:
             row = _checked(edit, snapshot, edit.place_id in excused or (edit.remove and was_edited))

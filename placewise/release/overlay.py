@@ -23,6 +23,7 @@ FORMAT_VERSION = 1
 class EditedPlace(NamedTuple):
     kinds: Mapping[str, int | None]  # the keys of the alias table that differ from the release's; None is removed
     vectors: PlaceVectors | None  # None if no edit has asked for re-embedding
+    added: Sequence[str] = ()  # the folded aliases that edits have given it, by either path
 
 
 class Overlay(NamedTuple):
@@ -31,7 +32,7 @@ class Overlay(NamedTuple):
     places: Mapping[int, EditedPlace]  # by row
 
     def save(self, path: Path) -> None:
-        listed = [(row, kinds, own and own.keys) for row, (kinds, own) in self.places.items()]
+        listed = [(row, kinds, own and own.keys, added) for row, (kinds, own, added) in self.places.items()]
         fields = {"format_version": FORMAT_VERSION, "base": self.base, "revision": self.revision, "places": listed}
         vectors = [place.vectors.vectors for place in self.places.values() if place.vectors]
         joined = np.concatenate([np.empty((0, DIMENSIONS)), *vectors], dtype=np.float16)
@@ -47,10 +48,10 @@ class Overlay(NamedTuple):
             raise ReleaseError(f"{path} is damaged ({error}). Restart the indexer to write it again.") from error
         if fields["format_version"] > FORMAT_VERSION:
             raise ReleaseError(f"{path} was written by a newer Placewise. Upgrade Placewise to open it.")
-        bounds = pairwise(accumulate((len(keys or ()) for _, _, keys in fields["places"]), initial=0))
+        bounds = pairwise(accumulate((len(keys or ()) for _, _, keys, _ in fields["places"]), initial=0))
         places = {
-            row: EditedPlace(kinds, None if keys is None else PlaceVectors(keys, joined[start:end]))
-            for (row, kinds, keys), (start, end) in zip(fields["places"], bounds, strict=True)
+            row: EditedPlace(kinds, None if keys is None else PlaceVectors(keys, joined[start:end]), added)
+            for (row, kinds, keys, added), (start, end) in zip(fields["places"], bounds, strict=True)
         }
         return cls(fields["base"], fields["revision"], places)
 

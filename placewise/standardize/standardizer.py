@@ -18,6 +18,7 @@ from placewise.standardize.bias import Bias
 from placewise.standardize.candidates import NO_CANDIDATES, WIDTH, CandidateFinder, Candidates
 from placewise.standardize.decision import Choice, biased, by_place, decide, further_places, names_no_place
 from placewise.standardize.degraded import could_mislead
+from placewise.standardize.edited import trusting_edits
 from placewise.standardize.explanation import explain_candidate, explain_hit
 from placewise.standardize.mentions import Mention, exact_mentions
 from placewise.standardize.phrase import Phrase
@@ -135,7 +136,7 @@ class Standardizer:
         if len(lists) < len(tasks):
             raise UnavailableError("the call was cancelled or passed its deadline")
         for task, scored in zip(tasks, self._ranker.score(lists), strict=True):
-            task.scored = scored
+            task.scored = trusting_edits(scored, task.phrase, self.snapshot) if self.snapshot.edited else scored
 
     def _find(self, task: _Task, width: int) -> Candidates:
         return self._finder.find(task.phrase, task.mentions, task.scope, task.bias, task.searched, width)

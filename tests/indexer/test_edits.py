@@ -34,6 +34,13 @@ def test_each_path_reaches_its_own_half(admin, resolve, path, lexical, dense):
     assert resolve("zzyxville quay") == resolve("zzyxvile quay") == []
 
 
+@pytest.mark.parametrize("path", ["both", "table"])
+@pytest.mark.parametrize("alias", ["home", "the office", "HQ", "remote", "Brussels back office", "総本部", "Site 7"])
+def test_an_added_alias_resolves_however_unlike_a_place_it_looks(admin, resolve, alias, path):
+    admin.add_alias(BASTOGNE, alias, path=path)
+    assert resolve(alias) == resolve(f"{alias}, Belgium") == [BASTOGNE]
+
+
 def test_edits_are_idempotent_and_logged(admin):
     first = admin.add_alias(GHENT, "Stropké", author="search team", reason="seen in queries")
     again = admin.add_alias(GHENT, "stropke")
