@@ -9,6 +9,7 @@ from placewise.errors import UnavailableError
 
 FAILURES = 3  # in a row
 REST_S = 0.5
+FAIR_S = 0.05  # a request with less time may fail on a healthy backend
 
 
 class Breaker:
@@ -17,6 +18,7 @@ class Breaker:
     def __init__(self, backend: str, timeout_s: float) -> None:
         self._backend, self._timeout_s = backend, timeout_s
         self._failures, self._resting_until = 0, 0.0
+        self._silent_s = 0.0  # waited in vain since the last answer
 
     @contextmanager
     def attempt(self) -> Iterator[float]:
@@ -33,8 +35,10 @@ class Breaker:
             yield timeout_s
         except UnavailableError:
             # One caller's short deadline says nothing about the backend, and must not degrade the others.
-            if not call or monotonic() < call.expires:
+            # Many do: a frozen backend would otherwise hold every thread of a gateway whose callers are all hasty.
+            self._silent_s += monotonic() - now if timeout_s >= FAIR_S else 0
+            if not call or monotonic() < call.expires or (timeout_s >= FAIR_S and self._silent_s > self._timeout_s):
                 self._failures += 1
                 self._resting_until = monotonic() + REST_S
             raise
-        self._failures = 0
+        self._failures, self._silent_s = 0, 0.0

@@ -63,7 +63,7 @@ def build_from(
     places, earlier = PlaceTable(tables), None
     if old and (old[0].checksums[ENCODER], old[0].folding_version) == (checksum_of(encoder), FOLDING_VERSION):
         earlier = Earlier(old[1], read_card(encoder))
-    arrays, reused = embed_tables(tables, choose_encoder(encoder, places, settings), progress, earlier)
+    arrays, reused = embed_tables(tables, choose_encoder(encoder, places, settings, bulk=True), progress, earlier)
     arrays = {**arrays, **(tombstone_arrays(old_places, places) if old_places else {})}
     folder = package_release(parent, arrays, encoder, {RANKER: ranker, _FINGERPRINT: fingerprint, **inputs.to_keep()})
     return Built(folder, len(arrays["vector.float"]) - reused, reused)

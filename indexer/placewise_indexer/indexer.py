@@ -1,5 +1,6 @@
 """The one writer of a home: it holds the lock, logs edits, and moves the pointer."""
 
+import gc
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
@@ -102,6 +103,7 @@ class Indexer:
             self.home.switch(release)
             self._live = standardizer
             self.publisher.announce()
+        gc.collect()  # a table's cache refers to it, so only a collection unmaps the old release's files
 
     def vanished_place_ids(self) -> list[str]:
         places = self.live().places

@@ -57,11 +57,14 @@ def with_statuses(descriptor: MethodDescriptor, method: Method) -> Handler:
         return method(request)
 
     def fail(error: Exception, context: grpc.ServicerContext) -> NoReturn:
-        if not isinstance(error, PlacewiseError):
+        code, message = status_of(error)
+        if code is grpc.StatusCode.INTERNAL:
             import structlog  # the command line uses this module, and logs nothing
 
             structlog.get_logger().exception("call failed", method=descriptor.name)
-        code, message = status_of(error)
+        if (ended := current_call.get()) and monotonic() >= ended.expires:
+            # A retry has too little time left, and would turn this status into DEADLINE_EXCEEDED.
+            context.set_trailing_metadata((("grpc-retry-pushback-ms", "-1"),))
         context.abort(code, message[:2000])  # it travels in a header, which has a limit
 
     def handle(request: bytes, context: grpc.ServicerContext) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from placewise.call import stage, while_awaited
 from placewise.errors import InvalidArgumentError, NotFoundError, PlacewiseError, UnavailableError
+from placewise.pooling import Pooled
 from placewise.release.folder import RANKER
 from placewise.release.overlay import Overlay
 from placewise.release.place_table import check_language
@@ -53,7 +54,7 @@ class Standardizer:
     def __init__(self, snapshot: Snapshot, *, abstains: bool = True) -> None:
         """Unless it `abstains`, the default mode ranks whatever it finds, as the systems it is measured against do."""
         self._abstains = abstains
-        self.snapshot = snapshot
+        self._serve(snapshot)
         self.places = snapshot.places
         self._ranker = Ranker.load(snapshot.folder / RANKER)
         self._finder = CandidateFinder(snapshot.places)
@@ -64,8 +65,12 @@ class Standardizer:
 
     def with_overlay(self, overlay: Overlay) -> "Standardizer":
         later = copy.copy(self)
-        later.snapshot = self.snapshot.with_overlay(overlay)
+        later._serve(self.snapshot.with_overlay(overlay))
         return later
+
+    def _serve(self, snapshot: Snapshot) -> None:
+        self.snapshot, similar = snapshot, partial(similar_mentions, snapshot=snapshot)
+        self._similar = Pooled(similar) if snapshot.is_remote else similar
 
     def standardize(self, query: Query | str) -> Answer:
         [answer] = self._resolve([self._read(query)])
@@ -150,7 +155,7 @@ class Standardizer:
             task.hits, task.searched = hits, True
 
     def _search_spans(self, doubts: Mapping[_Task, Doubt]) -> None:
-        for task, mentions in zip(doubts, similar_mentions(list(doubts.values()), self.snapshot), strict=True):
+        for task, mentions in zip(doubts, self._similar(list(doubts.values())), strict=True):
             task.mentions, task.searched = task.mentions + mentions, True
 
     def _conclude(self, task: _Task) -> Answer | PlacewiseError:
