@@ -66,7 +66,9 @@ def _with_places(files: Sequence[SourceFile]) -> list[SourceFile]:
     def has_places(path: PurePath) -> bool:
         return path.suffix.lower() in _DATA_SUFFIXES and not _NOT_PLACES.match(path.name)
 
-    return [file for file in files if file.named or has_places(PurePath(file.label))]
+    if not (found := [file for file in files if file.named or has_places(PurePath(file.label))]):
+        raise PlacewiseError(f"A source has no file of places{f', only {files[0].label}' if files else ''}")
+    return found
 
 
 def _free_cities(

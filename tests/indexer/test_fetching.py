@@ -71,6 +71,7 @@ def test_a_failure_names_the_url_without_its_secret(server, tmp_path, url, text,
         ("s3://bucket/a.csv", "s3://bucket/a.csv"),
         ("https://token@host/a#key", "https://***@host/a#***"),
         ("zip://a.csv::s3://key:se/cr@et@bucket/a.zip", "zip://a.csv::s3://***@bucket/a.zip"),
+        ("https://host:8443/a?key=se@cret&b=c", "https://***"),
         ("https://host/repo@main/a?format=csv&sig=x", "https://host/repo@main/a?format=csv&***"),
     ],
 )

@@ -118,6 +118,11 @@ def test_every_format_gives_the_same_places(tmp_path):
     assert ancestors(places_of(build(tmp_path, tmp_path / "a.gz")), "3") == ["2", "1"]
 
 
+def test_a_comma_is_part_of_an_alias_where_other_marks_divide_them(tmp_path):
+    tables = tables_of(write(tmp_path / "t.csv", 'id,name,aliases\n1,Paris,"Paree, TX"\n2,Dallas,Big D|DFW\n'))
+    assert [alias.text for alias in AliasTable(tables).of_place(0)] == ["Paris", "Paree, TX"]
+
+
 def test_many_problems_are_reported_at_once_by_row(tmp_path):
     text = (
         "id,name,parent,lat,lon\na,A,\na,Again,\nb,B,nowhere\nc,C,d\nd,D,c\ne,E,d\nf,,\ng,G,,95,0\nh,H,h\ni,I,,1,2,3\n"

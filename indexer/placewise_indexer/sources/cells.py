@@ -19,6 +19,8 @@ LONGEST_TEXT = 256  # characters, as for a phrase
 MOST_PEOPLE = 10**11
 NULLS = frozenset(["", "null", "none", "nan", "n/a", "#n/a", "na", "<na>", "\\n", "-"])  # in lower case
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}")  # or in lakhs
+_DIVIDED = re.compile(r"[|;\n]|^[\[{]")
+_DECIMALS = re.compile(r"[.,]\d*[1-9]")
 _BLANKS = re.compile(r"[\s'’_]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 _NOT_IN_ISO = {"UK": "GB", "XK": "XK", "XKX": "XK", "EL": "GR"}
@@ -50,17 +52,22 @@ def name(cell: Any) -> str:
     return found
 
 
-def texts(cell: Any, column: str) -> list[str]:
-    """From a list, the text of one, or a cell that the first of | ; line breaks and commas that it has divides."""
+def texts(cell: Any, column: str, *, by_commas: bool) -> list[str]:
+    """From a list, the text of one, or a cell with marks between its values."""
     if not cell:
         return []
     if isinstance(cell, str):
-        cell = _divided(cell.strip())
+        cell = _divided(cell.strip(), by_commas)
     found = [text(each, column) for each in (cell if isinstance(cell, list) else [cell])]
     return [each for each in found if each]
 
 
-def _divided(cell: str) -> Any:
+def is_divided(cell: Any) -> bool:
+    """Whether it has several values by other means than commas."""
+    return isinstance(cell, list) or (isinstance(cell, str) and bool(_DIVIDED.search(cell)))
+
+
+def _divided(cell: str, by_commas: bool) -> Any:
     if cell.lower() in NULLS and cell not in ("NA", "Nan"):  # North America, and a province of Thailand
         return []
     try:
@@ -69,13 +76,17 @@ def _divided(cell: str) -> Any:
         if cell[0] + cell[-1] == "{}":  # PostgreSQL's
             return next(csv.reader([cell[1:-1]], escapechar="\\"))
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError, csv.Error):
-        cell = cell[1:-1]
-    return cell.split(next((mark for mark in "|;\n" if mark in cell), ","))
+        cell, by_commas = cell[1:-1], True
+    return cell.split(next((mark for mark in "|;\n" if mark in cell), "," if by_commas else "|"))
 
 
 def is_grouped(cell: Any) -> bool:
     """Whether it may be a whole number with its thousands marked."""
     return isinstance(cell, str) and bool(_GROUPED.fullmatch(cell))
+
+
+def has_decimals(cell: Any) -> bool:
+    return not is_grouped(cell) and bool(_DECIMALS.search(str(cell)))
 
 
 def number(cell: Any, column: str, low: float, high: float, *, grouped: bool = False) -> float | None:

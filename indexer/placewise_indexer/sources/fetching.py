@@ -37,6 +37,8 @@ def reference(source: str) -> str:
     """How messages name a source and a release keeps it: an absolute path, or a URL without what may be a secret."""
     if "://" not in source:
         return source if source == DEFAULT else str(Path(source).expanduser().absolute())
+    if (found := _CREDENTIALS.search(source)) and {*"?#"} & {*found[0]}:  # the @ may as well be inside the query
+        return source[: found.start()] + HIDDEN
     address, query = re.split(r"(?=[?#])|$", _CREDENTIALS.sub(f"{HIDDEN}@", source), maxsplit=1)
     return address + _PARAMETER.sub(HIDDEN, query)
 

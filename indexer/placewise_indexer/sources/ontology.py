@@ -1,8 +1,9 @@
 """A team's own ontology: a row for each place, with its own id, type, parent, aliases and prominence."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from placewise.places import Alias, AliasKind, PlaceType
@@ -34,26 +35,20 @@ class Entry(NamedTuple):
 
 
 def read_ontology(file: SourceFile, problems: Problems) -> list[Entry]:
+    @cache
+    def some_cell(column: str, test: Callable[[Any], bool]) -> bool:
+        return any(test(row.get(column)) for _, row in read_rows(file, Problems())[1])
+
     label, rows = read_rows(file, problems)
-    entries, doubtful, has_decimals, is_empty = [], [], False, True
+    entries, number = [], 0
     for number, row in rows:
-        is_empty = False
         try:
-            entry = _entry(row, label, number)
+            entries.append(_entry(row, label, number, some_cell))
         except ValueError as error:
             problems.add(f"{label} {number}", str(error))
             with suppress(ValueError):  # its children are not to be reported as well
-                entries.append(_entry({"id": row.get("id"), "name": "faulty"}, label, number))
-            continue
-        entries.append(entry)
-        if cells.is_grouped(row.get("prominence")) and entry.place.popularity < 1000:
-            doubtful.append(entry.place)
-        elif entry.place.popularity % 1:
-            has_decimals = True
-    # The rest of its column says what 1,234 or 1.234 is.
-    for place in () if has_decimals else doubtful:
-        place.popularity = round(place.popularity * 1000)
-    if is_empty:
+                entries.append(_entry({"id": row.get("id"), "name": "faulty"}, label, number, some_cell))
+    if not number:
         problems.add(file.label, "it lists no place")
     return entries
 
@@ -76,8 +71,15 @@ def scale_prominence(places: Sequence[PlaceRecord]) -> None:
             place.popularity = min(place.popularity, outer.population / 2)
 
 
-def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
-    get, text, texts = row.get, cells.text, cells.texts
+def _entry(row: Mapping[str, Any], file: str, number: int, some_cell: Callable[..., bool]) -> Entry:
+    """The rest of its column says whether "Paris, TX" is two values, and whether 1,234 is a thousand."""
+    get, text = row.get, cells.text
+
+    def texts(column: str) -> list[str]:
+        has_commas = isinstance(cell := get(column), str) and "," in cell
+        return cells.texts(cell, column, by_commas=has_commas and not some_cell(column, cells.is_divided))
+
+    grouped = cells.is_grouped(get("prominence")) and not some_cell("prominence", cells.has_decimals)
     if not (place_id := text(get("id"), "id")):
         raise ValueError("the id is missing")
     name = cells.name(get("name"))
@@ -91,16 +93,16 @@ def _entry(row: Mapping[str, Any], file: str, number: int) -> Entry:
         population=round(cells.number(get("population"), "population", 0, cells.MOST_PEOPLE, grouped=True) or 0),
         capital=text(get("capital"), "capital").lower() in ("true", "yes", "1"),
         aliases=[
-            *(Alias(each, AliasKind.CODE) for each in texts(get("codes"), "a code")),
-            *(Alias(each, AliasKind.CURATED) for each in texts(get("aliases"), "an alias")),
-            *map(alternate, texts(get("alternate_names"), "an alternate name")),
+            *(Alias(each, AliasKind.CODE) for each in texts("codes")),
+            *(Alias(each, AliasKind.CURATED) for each in texts("aliases")),
+            *map(alternate, texts("alternate_names")),
         ],
         is_own=True,
         own_type=sys.intern(text(get("type"), "type")),
-        popularity=cells.number(get("prominence"), "prominence", 0, _LARGEST_PROMINENCE) or 0.0,
+        popularity=cells.number(get("prominence"), "prominence", 0, _LARGEST_PROMINENCE, grouped=grouped) or 0.0,
     )
     for column in row:
         if column.startswith(TRANSLATED) and (translated := text(row[column], column)):
             place.translations[column.removeprefix(TRANSLATED)] = translated
     links = text(get("parent_id"), "parent_id"), text(get("metro_id"), "metro_id")
-    return Entry(place, file, number, *links, texts(get("member_ids"), "a member's id") or ())
+    return Entry(place, file, number, *links, texts("member_ids") or ())
