@@ -63,8 +63,8 @@ spec:
             preStop:
               sleep: {seconds: 60}
           resources:
-            requests: {cpu: "2", memory: 1536Mi, ephemeral-storage: 2Gi}
-            limits: {memory: 3Gi}
+            requests: {cpu: "2", memory: 1Gi, ephemeral-storage: 2Gi}
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

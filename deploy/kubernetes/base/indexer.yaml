@@ -47,7 +47,7 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 18 # a build can keep the process busy
           resources:
-            requests: {cpu: "1", memory: 3Gi}
+            requests: {cpu: "1", memory: 2Gi}
             limits: {memory: 4Gi}
           securityContext:
             allowPrivilegeEscalation: false

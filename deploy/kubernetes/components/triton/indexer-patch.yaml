@@ -11,7 +11,7 @@ spec:
           image: placewise
           args: [triton, export, /models/repository]
           resources:
-            requests: {cpu: "1", memory: 1Gi}
+            requests: {cpu: "1", memory: 512Mi}
             limits: {memory: 1Gi}
           securityContext:
             allowPrivilegeEscalation: false

@@ -36,7 +36,7 @@ spec:
             - --model-repository=/models/repository
             - --model-control-mode=poll # every pod loads a published version by itself
             - --repository-poll-secs=5
-            - --strict-readiness=false # or one bad version would take every pod out at once
+            - --strict-readiness=false # or loading a version would take every pod out at once
             - --grpc-max-connection-age=120000 # gateways look for new pods when a connection ends
           ports:
             - {name: grpc, containerPort: 8001}
