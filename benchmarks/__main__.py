@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import building, edits, lookups, rerank, serving, standardize, start
+from benchmarks import build, edits, lookups, rerank, serving, standardize, start
 from benchmarks.gazetteers import Bench
 
 
@@ -26,7 +26,7 @@ def apart(module: str) -> Callable[[Bench], None]:
 
 
 PARTS = {
-    "build": building.run,
+    "build": build.run,
     "standardize": standardize.run,
     "grpc": serving.run,
     "start": start.run,

@@ -1,58 +1,36 @@
-"""Time and memory of a first build: the default gazetteer's, then that of generated places.
+"""Building a release and refreshing it, through the command, beside the neural peer's embedding of every place."""
 
-`python -m benchmarks.build [COUNT [HOME]]` fails if the second takes more than twelve times the first's.
-"""
+from random import Random
 
-import multiprocessing
-import resource
-import sys
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from benchmarks.gazetteers import Bench
+from benchmarks.harness import PLACEWISE, measure, seconds
+from benchmarks.peers import NEURAL, NeuralPeer
+from benchmarks.phrases import WARM_UP
+from benchmarks.report import print_table
 
-from rich.progress import Progress
-
-from benchmarks.generated_places import write_places
-from placewise.release.home import Home
-from placewise.settings import Settings
-from placewise.standardize.standardizer import Standardizer
-from placewise_indexer.build import build_from
-from placewise_indexer.inputs import Inputs
-
-BAR = 12
+SAMPLE = 4000  # places that the peer embeds
+SPEED_UP, GROWTH, FIRST_S = 5, 12, 120
 
 
-def measure(home: Home, source: str) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and the peak of resident megabytes."""
-    started = time.perf_counter()
-    built = build_from(Inputs(sources=[source]), home.releases, None, Settings(), Progress(disable=True))
-    figures = (
-        time.perf_counter() - started,
-        time.process_time(),
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
-    )
-    home.switch(built.folder)
-    standardizer = Standardizer.open(built.folder)
-    place = standardizer.places.place(len(standardizer.places) // 2)
-    if place.id not in [match.place.id for match in standardizer.standardize(place.display_name).matches]:
-        raise SystemExit(f"The release does not find {place.display_name}")
-    print("{:>9,} places: {:.0f} s, {:.0f} CPU s, {:,.0f} MB".format(len(standardizer.places), *figures), flush=True)
-    return figures
-
-
-def main(count: int, home: Path | None) -> None:
-    # Each step has a new process, so that its peak is its own.
-    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
-    with pool, tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        pool.submit(write_places, folder / "places.parquet", count).result()
-        default = pool.submit(measure, Home(folder / "default"), "default").result()
-        generated = pool.submit(measure, Home(home or folder / "generated"), str(folder / "places.parquet")).result()
-    ratios = [large / small for small, large in zip(default, generated, strict=True)]
-    print("Against the default: {:.1f} times the time, {:.1f} the CPU time, {:.1f} the memory".format(*ratios))
-    sys.exit(max(ratios) > BAR)
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3_000_000, Path(sys.argv[2]) if sys.argv[2:] else None)
+def run(bench: Bench) -> None:
+    """A prebuilt large gazetteer is not built again, since that takes minutes."""
+    for gazetteer in [each for each in bench.gazetteers if each is bench.default or not each.prebuilt]:
+        cost, places, peer = gazetteer.build_cost, gazetteer.open().places, NeuralPeer(bench.default.peer_index)
+        texts = [places.place(row).display_name for row in Random(0).sample(range(len(places)), SAMPLE)]
+        peer.add(WARM_UP)
+        peer_s = seconds(peer.add, texts) * len(places) / SAMPLE
+        refresh = [*PLACEWISE, "index", "refresh", "--home", gazetteer.built_home]
+        rows = [
+            ["the first build", *cost, peer_s / cost.seconds],
+            ["a refresh that reuses every vector", *(again := measure(refresh)), peer_s / again.seconds],
+            ["a refresh that finds no source changed", *measure([*refresh, "--if-changed"]), ""],
+            [f"{NEURAL}, scaled from {SAMPLE:,} random places", peer_s, "", "", ""],
+        ]
+        print_table(f"Building {gazetteer}:", ["", "seconds", "CPU seconds", "peak MB", "speed-up"], rows)
+        bench.report.at_least(f"build, {gazetteer.name}: speed-up", peer_s / cost.seconds, SPEED_UP)
+        if gazetteer is bench.default:
+            bench.report.at_most("build, default: seconds", cost.seconds, FIRST_S)
+        else:
+            usual = bench.default.build_cost
+            bench.report.at_most("build, large: times the default's seconds", cost.seconds / usual.seconds, GROWTH)
+            bench.report.at_most("build, large: times the default's peak memory", cost.peak_mb / usual.peak_mb, GROWTH)

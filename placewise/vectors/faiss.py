@@ -4,7 +4,6 @@ import copy
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import repeat
 
 import faiss
 import numpy as np
@@ -56,15 +55,16 @@ class FaissStore:
         self._of_types = lru_cache(maxsize=None)(self._type_bitmap)  # there are only 63 sets of types
 
     def replacing(self, places: Mapping[int, PlaceVectors]) -> "FaissStore":
-        rows = np.fromiter(places, np.int64)
-        slots = rows + len(self._places) * (self._places.arrays["place.prominence"][rows] < WELL_KNOWN)
-        ids = (slots + len(self._floats)).repeat([len(own.keys) for own in places.values()])
+        rows, earlier = np.fromiter(places, np.int64), self._edited
+        obscure = self._places.arrays["place.prominence"][rows] < WELL_KNOWN
+        new = len(self._floats) + obscure * len(self._places) + rows
         vectors = [np.empty((0, DIMENSIONS), np.float32), *(own.vectors for own in places.values())]
-        codes = self._quantizer.compute_codes(np.concatenate(vectors, dtype=np.float32))
-        kept = np.flatnonzero(~np.isin(self._edited.ids, slots + len(self._floats)))
-        ids, codes = np.concatenate([self._edited.ids, ids]), np.concatenate([self._edited.codes, codes])
-        kept = np.concatenate([kept, np.arange(len(self._edited.ids), len(ids))])
-        order = kept[np.argsort(ids[kept], kind="stable")]
+        codes = np.concatenate(
+            [earlier.codes, self._quantizer.compute_codes(np.concatenate(vectors, dtype=np.float32))]
+        )
+        ids = np.concatenate([earlier.ids, new.repeat([len(own.keys) for own in places.values()])])
+        order = np.argsort(ids, kind="stable")
+        order = order[(order >= len(earlier.ids)) | ~np.isin(ids[order], new)]  # without these places' earlier edits
         store = copy.copy(self)
         store._edited, store._replaced = Run(codes.take(order, axis=0), ids[order]), {**self._replaced, **places}
         return store
@@ -73,25 +73,26 @@ class FaissStore:
         alike = defaultdict(list)
         for at, (ranges, *rest) in enumerate(scopes):
             alike[*ranges, *rest].append(at)
+        # An edited place's old codes are still scanned, and take room in the list.
+        depth = count * _NAMES_PER_PLACE * (len(self._floats) + len(self._edited.ids)) // len(self._floats)
         found: dict[int, list[Hit]] = {}
-        for pending in alike.values():
-            scope = scopes[pending[0]]
-            runs = self._runs(scope)
-            # An edited place's old codes are still scanned, and take room in the list.
-            depth = count * _NAMES_PER_PLACE * (len(self._floats) + len(self._edited.ids)) // len(self._floats)
-            while pending:
-                # The blocks that are best over all may hold no place of the types.
-                narrowed = (
-                    repeat(runs) if scope.types else likeliest_blocks(runs, queries[pending] * self._spreads, depth)
-                )
-                for at, own in zip(pending, narrowed, strict=False):
-                    ids = self._scan(queries[at], own, scope.types, depth)
-                    hits = self._best_of_each_place(queries[at], ids, count)
-                    if len(hits) == count or len(ids) < depth:
-                        found[at] = hits
-                # For the others, a few places with many names filled the list.
-                pending, depth = [at for at in pending if at not in found], depth * 4
+        for own in alike.values():
+            found.update(zip(own, self._search(queries[own], scopes[own[0]], count, depth), strict=True))
         return [found[at] for at in range(len(queries))]
+
+    def _search(self, queries: NDArray[np.float32], scope: Scope, count: int, depth: int) -> list[list[Hit]]:
+        runs, found, crowded = self._runs(scope), [], []
+        # The blocks that are best over all may hold no place of the types.
+        narrowed = [runs] * len(queries) if scope.types else likeliest_blocks(runs, queries * self._spreads, depth)
+        for at, (query, own) in enumerate(zip(queries, narrowed, strict=True)):
+            ids = self._scan(query, own, scope.types, depth)
+            found.append(self._best_of_each_place(query, ids, count))
+            if len(found[at]) < count and len(ids) == depth:  # a few places with many names filled the list
+                crowded.append(at)
+        if crowded:
+            for at, hits in zip(crowded, self._search(queries[crowded], scope, count, 4 * depth), strict=True):
+                found[at] = hits
+        return found
 
     def _runs(self, scope: Scope) -> list[Run]:
         tiers = (0,) if scope.well_known else (0, len(self._places))
