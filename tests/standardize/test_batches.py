@@ -40,10 +40,9 @@ class Counted:
 
 
 def counted(standardizer, embeddings=99, searches=99):
-    own = copy.copy(standardizer)
-    own.snapshot = snapshot = copy.copy(own.snapshot)
+    snapshot = copy.copy(standardizer.snapshot)
     snapshot.encoder, snapshot.vectors = Counted(snapshot.encoder, embeddings), Counted(snapshot.vectors, searches)
-    return own
+    return pipeline.Standardizer(snapshot)
 
 
 def assert_alike(batch, singles):
