@@ -1,9 +1,10 @@
 PYTHON ?= python3
+PYTHONS ?= $(PYTHON)
 BIN := .venv/bin
 # Where the benchmark finds traffic.tsv and the other measuring files. Without them it writes its own phrases.
 DATA ?= ../shared/data
 
-.PHONY: serve platform setup setup-train test test-platform lint stubs bench
+.PHONY: serve platform setup setup-train test test-platform test-install lint stubs bench
 
 serve: setup
 	$(BIN)/placewise serve
@@ -31,6 +32,9 @@ test: lint
 
 test-platform: setup-train
 	TEST_PLATFORM=1 $(BIN)/pytest tests/contract tests/platform tests/deploy
+
+test-install: setup-train
+	TEST_PYTHONS="$(PYTHONS)" $(BIN)/pytest tests/install
 
 lint: setup-train
 	$(BIN)/ruff check

@@ -4,19 +4,11 @@ import json
 import os
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from tempfile import NamedTemporaryFile
 from types import SimpleNamespace
 
-
-def eventually(check, timeout_s=60):
-    """The check's first true result. The limit is only there to end a test that has failed."""
-    expires = time.monotonic() + timeout_s
-    while not (result := check()):
-        assert time.monotonic() < expires, "it never happened"
-        time.sleep(0.02)
-    return result
+from tests.waiting import eventually
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from placewise.errors import PlacewiseError, ServerError
-from placewise.release.home import Home
+from placewise.release.home import Home, replacing
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
 from placewise_indexer.edit_log import EditLog
@@ -33,7 +33,7 @@ class Edited(NamedTuple):
 class Indexer:
     """From construction until `close`. Safe across threads."""
 
-    def __init__(self, settings: Settings, wait_s: float = 0) -> None:
+    def __init__(self, settings: Settings, wait_s: float = 0, *, resident: bool = False) -> None:
         self.settings, self.home = settings, Home(settings.home)
         self.closing = threading.Event()
         self.news = threading.Condition()  # notified after each edit and switch
@@ -48,6 +48,7 @@ class Indexer:
                 raise HomeTakenError(f"Another indexer is running on {self.home.path}.") from None
             self.home.door_file.unlink(missing_ok=True)
             shutil.rmtree(self.home.staging, ignore_errors=True)
+            self._check_outlets(resident)
             self.log = EditLog(self.home.log_file)
             held.callback(self.log.close)
             self.publisher = Publisher(self.home, self.log, settings)
@@ -108,6 +109,19 @@ class Indexer:
     def vanished_place_ids(self) -> list[str]:
         places = self.live().places
         return [place_id for place_id in self.log.place_ids() if places.find(place_id) is None]
+
+    def _check_outlets(self, resident: bool) -> None:
+        """A command that stands in for the indexer must publish where it did, or gateways would miss the edit."""
+        file = self.home.outlets_file
+        own = {f"PLACEWISE_{name.upper()}" for name in ("storage", "milvus_uri") if getattr(self.settings, name)}
+        before = set(file.read_text(encoding="utf-8").split()) if file.exists() else set()
+        if before - own and not resident:
+            raise PlacewiseError(
+                f"This home's indexer runs with {' and '.join(sorted(before - own))}. Set the same here, or start it."
+            )
+        if own != before:
+            with replacing(file) as partial:
+                partial.write_text(" ".join(own), encoding="utf-8")
 
     def _opened(self) -> Standardizer:
         if self.closing.is_set():

@@ -46,7 +46,7 @@ class IndexerServer:
         if public:
             check_exposure(settings)
         with ExitStack() as running:
-            self._indexer = indexer = Indexer(settings, wait_s)
+            self._indexer = indexer = Indexer(settings, wait_s, resident=True)
             running.callback(indexer.close)
             self._service, token = IndexService(indexer), secrets.token_urlsafe()
             door = server = self._listen(settings.model_copy(update=_PLAIN_LOOPBACK), 0, lambda _: [token])

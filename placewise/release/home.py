@@ -45,6 +45,7 @@ class Home:
         self.staging = path / "staging"
         self.log_file = path / "edits.sqlite"
         self.lock_file = path / "indexer.lock"
+        self.outlets_file = path / "indexer.outlets"
         self.door_file = path / "indexer.address"
 
     def current(self) -> Path | None:

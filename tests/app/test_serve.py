@@ -16,7 +16,8 @@ from placewise.errors import NotFoundError
 from placewise.release.home import Home
 from placewise.v1.place_service_pb2 import StandardizeRequest
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
-from tests.servers import eventually, running
+from tests.servers import running
+from tests.waiting import eventually
 
 GHENT = "geonames:2797656"
 TRACE, PARENT = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"

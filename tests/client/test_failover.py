@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from placewise.client import Client
-from tests.servers import eventually, running
+from tests.servers import running
+from tests.waiting import eventually
 
 
 class Names(socketserver.UDPServer):

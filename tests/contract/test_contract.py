@@ -7,8 +7,8 @@ import pytest
 from placewise.errors import InvalidArgumentError, NotFoundError
 from placewise.v1 import place_pb2, rerank_service_pb2
 from placewise.v1 import place_service_pb2 as pb
-from tests.servers import eventually
 from tests.small_places import ANTWERP, BELGIUM, BRUSSELS, CANDIDATES, CHARLEROI, GHENT, METRO
+from tests.waiting import eventually
 
 
 def ids(response):

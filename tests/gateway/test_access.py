@@ -11,7 +11,7 @@ from placewise_app.serving import start_gateway
 from placewise_gateway import forwarding
 from placewise_gateway.server import Gateway
 from placewise_indexer.server import IndexerServer
-from tests.servers import eventually
+from tests.waiting import eventually
 
 GHENT = "geonames:2797656"
 

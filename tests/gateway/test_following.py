@@ -10,7 +10,7 @@ from placewise_app.embedded import open_admin, open_follower
 from placewise_app.serving import start_gateway
 from placewise_indexer import publisher
 from placewise_indexer.server import IndexerServer
-from tests.servers import eventually
+from tests.waiting import eventually
 
 GHENT = "geonames:2797656"
 NEVER_S = 3600
@@ -68,6 +68,9 @@ def test_a_gateway_needs_nothing_but_the_storage(own_home, tmp_path, refresh_sma
     assert [path.name for path in Home(tmp_path / "pod/copy").stored()] == [path.name for path in later]
     if scheme == "file":
         assert [path.name for path in (tmp_path / "bucket/releases").iterdir()] == [later[-1].name]
+
+    with pytest.raises(PlacewiseError, match="runs with PLACEWISE_STORAGE"), open_admin(Settings(home=own_home)):
+        pass
 
     shutil.rmtree(own_home)
     fresh = open_follower(reader.model_copy(update={"home": tmp_path / "another pod"})).standardizer

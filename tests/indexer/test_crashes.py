@@ -16,7 +16,8 @@ from placewise.errors import ServerError
 from placewise.release.home import Home
 from placewise.settings import Settings
 from placewise_app.embedded import open_standardizer
-from tests.servers import eventually, running
+from tests.servers import running
+from tests.waiting import eventually
 
 GHENT = "geonames:2797656"
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]

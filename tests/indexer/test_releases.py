@@ -12,7 +12,7 @@ from placewise.v1.index_service_pb2 import CHANGE_KIND_REMOVED
 from placewise_app.embedded import open_admin
 from placewise_app.serving import start_gateway
 from placewise_indexer.server import IndexerServer
-from tests.servers import eventually
+from tests.waiting import eventually
 
 GHENT, BASTOGNE = "geonames:2797656", "geonames:2802583"
 

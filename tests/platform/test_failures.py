@@ -18,8 +18,8 @@ from placewise.inference import shipped_model
 from placewise.inference.repository import publish
 from placewise.vectors.milvus_connection import Connection
 from tests.platform.traffic import CALLS, Traffic, check
-from tests.servers import eventually
 from tests.small_places import BRUSSELS, GHENT
+from tests.waiting import eventually
 
 NEEDED_BY = {"triton": ("misspelt", "dense", "rerank"), "milvus": ("misspelt", "dense")}
 

@@ -27,7 +27,7 @@ from placewise.vectors import PlaceVectors
 from placewise.vectors.choice import choose_store
 from placewise.vectors.milvus_connection import Connection
 from placewise.vectors.milvus_writer import MilvusWriter
-from tests.servers import eventually
+from tests.waiting import eventually
 
 PREFIXES = (f"test{number}" for number in count())
 

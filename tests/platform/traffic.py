@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from placewise.client import Client
 from placewise.v1 import place_service_pb2 as pb
-from tests.servers import eventually
 from tests.small_places import ANTWERP, CANDIDATES, CHARLEROI, GHENT
+from tests.waiting import eventually
 
 CALLS = {
     "exact": lambda client, **options: client.standardize("Ghent, Belgium", **options),
