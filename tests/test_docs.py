@@ -1,4 +1,4 @@
-"""The manual against the product. Commands that train, build the whole gazetteer or need a third party are only parsed."""
+"""The manual against the product. Commands that train, build or need a third party are only parsed."""
 
 import os
 import re
@@ -81,7 +81,7 @@ def test_every_make_target_exists():
 
 def test_the_settings_are_those_that_the_manual_names():
     def named(text):
-        return {name.lower() for name in re.findall(r"PLACEWISE_(\w+)", text)}
+        return {name.lower() for name in re.findall(r"PLACEWISE_(\w+)\b(?!\*)", text)}
 
     assert (
         named(PAGES[ROOT / "docs/configuration.md"]) == named("".join(PAGES.values())) == Settings.model_fields.keys()

@@ -51,8 +51,9 @@ def serve(settings: Settings) -> None:
 
 
 def gateway(settings: Settings) -> None:
+    stopping = _on_signal()
     with _running(settings) as (stack, monitoring):
-        stopping, own = _on_signal(), settings.model_copy(update={"port": _reserve(settings, stack)})
+        own = settings.model_copy(update={"port": _reserve(settings, stack)})
         if not _await_release(settings, stopping, monitoring):
             return
         workers = _start_workers(own, False, stack, monitoring)
