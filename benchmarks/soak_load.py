@@ -6,7 +6,7 @@ from itertools import cycle
 
 from placewise.admin import AdminClient
 from placewise.client import Client, standardize_request
-from placewise.places import Place, PlaceType
+from placewise.places import Place
 from placewise.release.home import Home
 from placewise.rerank.reranker import Reranker
 from placewise.standardize.standardizer import Standardizer
@@ -78,9 +78,8 @@ class Reads:
 class Changes:
     def __init__(self, client: Client, admin: AdminClient, home: Home) -> None:
         self._client, self._admin, rng = client, admin, random.Random(1)
-        cities = [place for place in some_places(current(home), 100, rng) if place.type is PlaceType.CITY]
         # The same few come and go, so that the server has no reason to hold more. None looks like a real name.
-        aliases = {"".join(rng.choices("qxzjwv", k=12)): place.id for place in cities[:20]}
+        aliases = {"".join(rng.choices("qxzjwv", k=12)): place.id for place in some_places(current(home), 20, rng)}
         self._turns, self._standing = cycle(aliases.items()), dict[str, str]()
 
     def edit(self, _: random.Random) -> None:
