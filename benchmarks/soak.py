@@ -81,6 +81,7 @@ def soak(home: Path, address: str, server: psutil.Process, seconds: float) -> li
         changes = Changes(client, admin, Home(home))
         changes.refresh()  # so that every release of the run is built alike, whatever built the home
         reads = Reads(client, Home(home))
+        reads.fill_caches()
         # The pauses leave processor time for the builds, which give way to calls.
         work: Work = {
             "single": (reads.single, 0.002),

@@ -40,11 +40,17 @@ class Reads:
     def __init__(self, client: Client, home: Home) -> None:
         self._client, standardizer, rng = client, current(home), random.Random(0)
         self._places = some_places(standardizer, 500, rng)
+        self._many_ids = [place.id for place in some_places(standardizer, 20_000, rng)]
         requests = [request for place in self._places for request in _requests_for(place, rng)]
         self._answers = [(each, standardizer.standardize(to_query(each)).filter_ids) for each in requests]
         reranker = RerankService(Reranker.open())
         lists = [_list_of(size, rng) for size in (5, 10, 20, 50) * 3]
         self._rankings = [(each, [result.id for result in reranker.Rerank(each).results]) for each in lists]
+
+    def fill_caches(self) -> None:
+        """The workers' caches of places have bounds, but at the run's pace they would fill for minutes, like a leak."""
+        for language in ("", "de", "fr", "es"):
+            self._client.batch_get_places(self._many_ids, language)
 
     def single(self, rng: random.Random) -> None:
         request, expected = rng.choice(self._answers)
