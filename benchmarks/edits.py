@@ -76,15 +76,13 @@ def _piled_up(bench: Bench, gazetteer: Gazetteer) -> None:
     arrays = plain.places.arrays
     keys, starts = Strings(arrays, "vector.key"), arrays["vector.starts"].data
 
+    def edit(row: int) -> EditedPlace:
+        own = range(starts[row], starts[row + 1])
+        vectors = PlaceVectors([keys[at] for at in own], arrays["vector.float"][own].astype(np.float32))
+        return EditedPlace({f"alias{row}": AliasKind.CURATED}, vectors)
+
     def overlay(rows: list[int]) -> Overlay:
-        spans = {row: range(starts[row], starts[row + 1]) for row in rows}
-        own = {
-            row: PlaceVectors([keys[at] for at in span], arrays["vector.float"][span].astype(np.float32))
-            for row, span in spans.items()
-        }
-        return Overlay(
-            0, 1, {row: EditedPlace({f"alias{row}": AliasKind.CURATED}, vectors) for row, vectors in own.items()}
-        )
+        return Overlay(0, 1, {row: edit(row) for row in rows})
 
     rows = Random(0).sample(range(len(plain.places)), EDITED + EDITS)
     edited = gazetteer.open().with_overlay(overlay(rows[EDITS:]))

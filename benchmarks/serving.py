@@ -40,10 +40,9 @@ def _waits(bench: Bench, gazetteer: Gazetteer, requests: Requests, echoer: Runni
     with open_channel(echoer.address) as to_echo, open_channel(server.address) as to_server:
         bounce, call = echo.caller(to_echo), PlaceServiceStub(to_server).Standardize
         for phrase in WARM_UP * 5:
-            bounce(StandardizeRequest(phrase=phrase)), call(StandardizeRequest(phrase=phrase))
-        timings = time_in_turns(
-            {ECHO: (bounce, requests[gazetteer.usual])} | {k: (call, v) for k, v in requests.items()}
-        )
+            call(bounce(StandardizeRequest(phrase=phrase)))
+        work = {name: (call, own) for name, own in requests.items()}
+        timings = time_in_turns({ECHO: (bounce, requests[gazetteer.usual]), **work})
     ratios = {name: timing.median_ms / timings[ECHO].median_ms for name, timing in timings.items()}
     rows = [[name, *timing, ratios[name]] for name, timing in timings.items()]
     print_table(f"One caller, in ms, on {gazetteer}:", ["phrases", "median", "p95", "mean", "times the echo"], rows)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from benchmarks.gazetteers import Bench, Gazetteer
 from benchmarks.harness import PLACEWISE, Cost, family, gateway, measure
-from benchmarks.peers import GEOCODERS, NEURAL
+from benchmarks.peers import GEOCODERS, NEURAL, NeuralPeer
 from benchmarks.report import Cell, print_table
 from placewise.client import Client
 
@@ -20,6 +20,7 @@ print(Standardizer.open(Home(pathlib.Path(sys.argv[1])).current()).standardize_b
 
 
 def run(bench: Bench) -> None:
+    NeuralPeer(bench.default.peer_index)  # downloads its model now, so that no timed start waits for the network
     for gazetteer in bench.gazetteers:
         phrases = gazetteer.phrases[gazetteer.usual]
         commands = {

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from math import inf
 from typing import NamedTuple
 
 from placewise.places import PlaceType
@@ -14,7 +15,7 @@ class Scope(NamedTuple):
     well_known: bool = False  # only places of at least WELL_KNOWN prominence
 
     def admits(self, row: int, places: PlaceTable) -> bool:
-        at = bisect_right(self.ranges, row, key=lambda bounds: bounds[0]) - 1
+        at = bisect_right(self.ranges, (row, inf)) - 1
         if at < 0 or row >= self.ranges[at][1] or (self.well_known and places.prominences[row] < WELL_KNOWN):
             return False
         return not self.types or places.types[row] in self.types

@@ -126,11 +126,13 @@ FEATURES = (
 # Rows are joined as bytes: for the few candidates of one phrase, that is several times faster than numpy.
 _OF_READING = Struct(f"{FEATURES.index('by_name')}f")
 _LIKENESS = Struct(f"{len(Likeness._fields)}f")
-_BY_SOURCE = [row.tobytes() for row in np.eye(len(SOURCES), dtype=np.float32)]
+_BY_SOURCE = list(map(bytes, np.eye(len(SOURCES), dtype=np.float32)))
+_OF_TYPE = dict[int, bytes](zip(PlaceType, map(bytes, np.eye(len(PlaceType), dtype=np.float32)), strict=True))
+_OF_TRAITS = [np.array([bits & each > 0 for each in Trait], np.float32).tobytes() for bits in range(1 << len(Trait))]
+_HALVES, _SIZES = Struct("3e"), Struct("3f")
 _EXACT = bytes(_LIKENESS.size)
 _NOTHING_LEFT = (0.0,) * (len(LeftoverFeatures._fields) - 4)
 _UNQUALIFIED = QualifierFeatures(*[0.0] * len(QualifierFeatures._fields))
-_TYPES, _TRAITS = tuple(map(int, PlaceType)), tuple(map(int, Trait))
 _NAMED_AFTER_CITY = int(Trait.NAMED_AFTER_CITY)
 _CODE, _RARE_CODE = 1 << AliasKind.CODE, 1 << AliasKind.RARE_CODE
 _UNVERIFIED = 1 << AliasKind.ALTERNATE | 1 << AliasKind.TRANSLATION | 1 << AliasKind.TRANSLITERATION
@@ -180,10 +182,8 @@ class FeatureMaker:
 
     def _place_features(self, row: int, traits: int) -> bytes:
         places, names = self._places, self._first_vectors[row + 1] - self._first_vectors[row]
-        kind = places.types[row]
-        sizes = places.prominences[row], log10(self._populations[row] + 1), log2(names + 1)
-        features = *sizes, *[kind == each for each in _TYPES], *[traits & each > 0 for each in _TRAITS]
-        return np.array(features, np.float16).astype(np.float32).tobytes()  # as precise as in training
+        sizes = _HALVES.pack(places.prominences[row], log10(self._populations[row] + 1), log2(names + 1))  # as trained
+        return _SIZES.pack(*_HALVES.unpack(sizes)) + _OF_TYPE[places.types[row]] + _OF_TRAITS[traits]
 
 
 def _shares(name: Mention, division: int, places: PlaceTable) -> bool:
@@ -246,7 +246,7 @@ def _name_features(phrase: Phrase, reading: Reading) -> NameFeatures:
 def _qualifier_features(phrase: Phrase, reading: Reading, places: PlaceTable) -> QualifierFeatures:
     if not reading.qualifiers and not reading.repeats:
         return _UNQUALIFIED
-    levels = [0.0] * len(_TYPES)
+    levels = [0.0] * len(_OF_TYPE)
     kinds = ordinary = 0
     misspelt = inside = 0.0
     for mention, outer, kind in reading.qualifiers:

@@ -109,8 +109,8 @@ def similar_mentions(doubts: Sequence[Doubt], snapshot: Snapshot) -> list[list[M
         if span.add(hits, well_known=False):
             doubt.settled |= span.mask
     for well_known in (True, False):
-        wider = {at: doubt.scope for at, (doubt, span) in enumerate(spans) if doubt.is_open(span)}
-        for doubt, span, hits in search({at: scope._replace(well_known=well_known) for at, scope in wider.items()}):
+        unsettled = ((at, doubt.scope) for at, (doubt, span) in enumerate(spans) if doubt.is_open(span))
+        for doubt, span, hits in search({at: scope._replace(well_known=well_known) for at, scope in unsettled}):
             if doubt.is_open(span) and span.add(hits, well_known):  # a likelier span may just have settled its words
                 doubt.settled |= span.mask
     return [[_mention(span, places) for span in doubt.spans if span.hits] for doubt in doubts]
@@ -144,8 +144,9 @@ def _containers(mention: Mention, phrase: Phrase, places: PlaceTable) -> list[in
     """The countries and states that a mention may stand for."""
     if not mention.plausible and not phrase.endings >> mention.end & 1:
         return []
-    rows = (entry >> KIND_BITS for entry in mention.entries if entry & KIND_MASK < AliasKind.RARE_CODE)
-    return [row for row in rows if places.types[row] <= PlaceType.ADMIN1]
+    types, smallest = places.types, PlaceType.ADMIN1
+    entries = [entry for entry in mention.entries if types[entry >> KIND_BITS] <= smallest]
+    return [entry >> KIND_BITS for entry in entries if entry & KIND_MASK < AliasKind.RARE_CODE]
 
 
 def _smallest(groups: list[list[int]], places: PlaceTable) -> list[int]:
