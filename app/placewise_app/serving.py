@@ -12,6 +12,7 @@ from placewise.errors import PlacewiseError
 from placewise.release.home import Home
 from placewise.serving.access import server_credentials
 from placewise.serving.logs import configure_logs
+from placewise.serving.memory import share_arenas
 from placewise.serving.monitoring import Monitoring
 from placewise.serving.server import address_of, reserve_port
 from placewise.settings import Settings
@@ -108,6 +109,7 @@ class _ResidentIndexer:
 
 @contextmanager
 def _running(settings: Settings) -> Iterator[tuple[ExitStack, Monitoring]]:
+    share_arenas()
     configure_logs(settings.log_level)
     server_credentials(settings)  # a wrong file fails now, not after a long first build
     with ExitStack() as stack:

@@ -1,6 +1,5 @@
 """Keeping a follower current: it polls storage, and at once when the indexer's stream brings news."""
 
-import gc
 import threading
 import weakref
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from placewise.errors import PlacewiseError
 from placewise.release.home import Home
 from placewise.release.place_table import PlaceTable
 from placewise.release.snapshot import Snapshot
+from placewise.serving.memory import free_old_releases
 from placewise.settings import Settings
 from placewise.v1.index_service_pb2 import WatchChangesRequest
 from placewise.v1.index_service_pb2_grpc import IndexServiceStub
@@ -57,8 +57,8 @@ class Watcher:
                     log.error("cannot follow the indexer", problem=(problem := str(error)), exc_info=not expected)
             served = self._note_switch(served)
             self._on_poll(served)
-            if self._retired:  # a table's cache refers to it, so only a collection unmaps its files
-                gc.collect()
+            if self._retired:
+                free_old_releases()
             self._news.wait(max(self._settings.poll_interval_s, RETRY_S if problem else 0))
 
     def _note_switch(self, before: Snapshot) -> Snapshot:

@@ -8,12 +8,14 @@ import threading
 from placewise.errors import PlacewiseError
 from placewise.serving.children import receive_job, reply
 from placewise.serving.logs import configure_logs
+from placewise.serving.memory import share_arenas
 from placewise_gateway.server import Gateway
 
 SWITCH_INTERVAL_S = 0.001  # how long a batch keeps the interpreter from a single call; Python's own is 5 ms
 
 
 def main() -> None:
+    share_arenas()
     stopping = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     settings, forwards_admin = receive_job(stopping.set)

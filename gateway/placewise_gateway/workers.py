@@ -1,17 +1,16 @@
 """A gateway's worker processes: starting them, replacing one that dies, and stopping them."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
 
 import structlog
 
+from placewise.cores import usable_cores
 from placewise.errors import PlacewiseError
 from placewise.serving.children import Child
 from placewise.settings import Settings
 
-MOST_DEFAULT_WORKERS = 8
 _ROLE = "a gateway worker"
 log = structlog.get_logger()
 
@@ -19,7 +18,7 @@ log = structlog.get_logger()
 def worker_count(settings: Settings) -> int:
     if sys.platform != "linux":  # elsewhere one of the processes on a port gets all its connections
         return settings.workers or 1
-    return settings.workers or min(MOST_DEFAULT_WORKERS, len(os.sched_getaffinity(0)))
+    return settings.workers or usable_cores()
 
 
 class Workers:

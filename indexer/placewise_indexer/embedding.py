@@ -1,6 +1,5 @@
 """A vector for each name or document. One whose model inputs have not changed is copied from an earlier release."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from rich.progress import Progress
 from xxhash import xxh3_64_intdigest
 
+from placewise.cores import usable_cores
 from placewise.encoder import DIMENSIONS, Encoder
 from placewise.encoder.compact import PROMPT_FIELDS, PROMPT_VOCABULARY, place_prompts
 from placewise.encoder.documents import entity_document, shown_aliases
@@ -53,7 +53,7 @@ def embed_tables(tables: Arrays, encoder: Encoder, progress: Progress, earlier: 
         vectors[chunk] = encoder.embed_places(rows[chunk].tolist(), [keys[at] for at in chunk.tolist()], aliases)
         progress.advance(task, len(chunk))
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         list(pool.map(embed_chunk, range(0, len(missing), _CHUNK)))
     return Embedded({**tables, **pack_vectors(vectors, tables)}, len(keys) - len(missing))
 

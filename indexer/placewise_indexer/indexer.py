@@ -1,6 +1,5 @@
 """The one writer of a home: it holds the lock, logs edits, and moves the pointer."""
 
-import gc
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from placewise.errors import PlacewiseError, ServerError
 from placewise.release.home import Home, replacing
+from placewise.serving.memory import free_old_releases
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
 from placewise_indexer.edit_log import EditLog
@@ -104,7 +104,7 @@ class Indexer:
             self.home.switch(release)
             self._live = standardizer
             self.publisher.announce()
-        gc.collect()  # a table's cache refers to it, so only a collection unmaps the old release's files
+        free_old_releases()
 
     def vanished_place_ids(self) -> list[str]:
         places = self.live().places

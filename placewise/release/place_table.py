@@ -76,6 +76,7 @@ class PlaceTable:
         self._by_translation = Index(arrays, "place.by_translation")
         self._translations = Strings(arrays, "place.translation")
         self.place = lru_cache(maxsize=16_384)(self._decode)
+        self._ancestor = lru_cache(maxsize=16_384)(self._decode_ancestor)
 
     def __len__(self) -> int:
         return len(self.types)
@@ -126,10 +127,7 @@ class PlaceTable:
     def _decode(self, row: int, language: str = "") -> Place:
         """`language` is a BCP 47 tag; names that the release lacks in it stay canonical."""
         name = self._name(row, language)
-        ancestors = tuple(
-            Ancestor(self.ids[outer], self._name(outer, language), PlaceType(self.types[outer]), self._own_types[outer])
-            for outer in self.ancestors(row)
-        )
+        ancestors = tuple(self._ancestor(outer, language) for outer in self.ancestors(row))
         shown = [outer.name for outer in ancestors if outer.type in (PlaceType.ADMIN1, PlaceType.COUNTRY)]
         latitude, longitude = self.arrays["place.location"][row].tolist()
         return Place(
@@ -143,6 +141,9 @@ class PlaceTable:
             population=self._inhabitants[row],
             own_type=self._own_types[row],
         )
+
+    def _decode_ancestor(self, row: int, language: str) -> Ancestor:
+        return Ancestor(self.ids[row], self._name(row, language), PlaceType(self.types[row]), self._own_types[row])
 
     def _name(self, row: int, language: str) -> str:
         language = language.lower().replace("_", "-")

@@ -1,6 +1,5 @@
 """Running a trained reranker's graphs: the cross-encoder through any `Model`, the small heads in this process."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from placewise.call import stage
+from placewise.cores import usable_cores
 from placewise.errors import PlacewiseError
 from placewise.inference import Model, ModelInputs
 from placewise.inference.batches import Batching
@@ -82,4 +82,4 @@ def _local_backbone(folder: Path, manifest: Manifest, int8: bool, threads: int |
     from placewise.rerank.quantize import int8_graph  # a gateway that asks Triton has no use for `onnx`
 
     graph = OnnxModel(int8_graph(folder / ENCODER, manifest.activation_ranges) if int8 else folder / ENCODER)
-    return LocalModel(graph, IN_PROCESS, threads or min(MOST_DEFAULT_THREADS, os.cpu_count() or 1))
+    return LocalModel(graph, IN_PROCESS, threads or min(MOST_DEFAULT_THREADS, usable_cores()))

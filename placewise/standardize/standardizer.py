@@ -51,9 +51,7 @@ class _Task:
 class Standardizer:
     """Safe across threads."""
 
-    def __init__(self, snapshot: Snapshot, *, abstains: bool = True) -> None:
-        """Unless it `abstains`, the default mode ranks whatever it finds, as the systems it is measured against do."""
-        self._abstains = abstains
+    def __init__(self, snapshot: Snapshot) -> None:
         self._serve(snapshot)
         self.places = snapshot.places
         self._ranker = Ranker.load(snapshot.folder / RANKER)
@@ -177,7 +175,7 @@ class Standardizer:
         if task.hits is not None:
             return self._dense(task, task.hits[: max(width, HITS)])
         scored = task.scored if width == WIDTH else self._ranker.score([self._find(task, width)])[0]
-        if names_no_place(scored.probabilities, scored.none) and (self._abstains or not scored.probabilities):
+        if self._abstains(scored):
             return self._no_match()
         ranked = self._rank(scored.candidates.places, scored.probabilities, task.bias)
         further = further_places(ranked[0], scored, self.places)
@@ -186,6 +184,9 @@ class Standardizer:
             if could_mislead(task.phrase, task.mentions, chosen, self.places):
                 return self._no_match()
         return self._answer(task.query, ranked, further, partial(explain_candidate, task.phrase, scored.candidates))
+
+    def _abstains(self, scored: Scored) -> bool:
+        return names_no_place(scored.probabilities, scored.none)
 
     def _dense(self, task: _Task, hits: Sequence[Hit]) -> Answer:
         probabilities, none = self._ranker.score_dense(hits, self.places)

@@ -1,7 +1,6 @@
 """`placewise standardize`. Each way of running it imports only what it needs, to start quickly."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from placewise.cores import usable_cores
 from placewise.errors import PlacewiseError
 from placewise_app.backfill.formats import FORMATS
 from placewise_app.commands.options import HomeFolder, Json, Server, load_settings, open_input
@@ -88,7 +88,7 @@ def standardize(
         gc.freeze()  # what is loaded now stays, and walking it would slow the exit
         # Asking for nothing makes a wrong option or address fail once, not on every line.
         responses = _checked_answers(engine, phrases or [""])
-        workers = workers or min(_cores(), _MOST_SERVER_WORKERS if server else sys.maxsize)
+        workers = workers or min(usable_cores(), _MOST_SERVER_WORKERS if server else sys.maxsize)
         if phrases:
             _print(phrases, responses, as_json)
         elif input_file and output and column is not None:
@@ -108,10 +108,6 @@ def _open_engine(server: str | None, home: Path | None, template: "StandardizeRe
 
     settings = load_settings(home=home)
     return LocalEngine(open_standardizer(settings), settings, template)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _checked_answers(engine: "Engine", phrases: Sequence[str]) -> list["StandardizeResponse"]:

@@ -20,6 +20,7 @@ from placewise.release.place_table import PlaceTable
 from placewise.release.snapshot import Snapshot
 from placewise.scope import Scope
 from placewise.standardize.query import MAX_PHRASE_LENGTH, Query
+from placewise.standardize.ranker import Scored
 from placewise.standardize.standardizer import Standardizer
 from placewise.vectors.faiss import FaissStore
 from placewise_indexer.build import package_release
@@ -101,10 +102,17 @@ def _learned(
     with tempfile.TemporaryDirectory() as folder:
         ranker = {RANKER: release.folder / RANKER}
         snapshot = Snapshot(package_release(Path(folder), embedded, release.folder / ENCODER, ranker))
-        served, forced = Standardizer(snapshot), Standardizer(snapshot, abstains=False)
+        served, forced = Standardizer(snapshot), _AlwaysAnswering(snapshot)
         rankings = [_matches(served, text) for text in queries]
         yield DEFAULT_MODE, rankings
         yield ALWAYS_ANSWERING, [found or _matches(forced, text) for text, found in zip(queries, rankings, strict=True)]
+
+
+class _AlwaysAnswering(Standardizer):
+    """It ranks whatever it finds, as the systems that it is measured against do."""
+
+    def _abstains(self, scored: Scored) -> bool:
+        return not scored.probabilities
 
 
 def _matches(standardizer: Standardizer, phrase: str) -> list[int]:
