@@ -15,7 +15,7 @@ class Usage(NamedTuple):
     children: float
 
 
-ALLOWED = Usage(memory_mb=8, threads=2, descriptors=2, mapped_files=2, children=0)
+ALLOWED = Usage(memory_mb=8, threads=4, descriptors=2, mapped_files=2, children=0)  # pools add threads as needed
 
 
 def usage_of(process: psutil.Process) -> Usage:

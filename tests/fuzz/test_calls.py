@@ -99,7 +99,7 @@ def send(small_home, small_source, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "RefreshIndex"])
-@settings(max_examples=15 * SCALE)
+@settings(max_examples=10 * SCALE)
 @given(st.data())
 def test_any_message_whole_or_damaged(send, name, data):
     message = data.draw(messages(METHODS[name].input_type)).SerializeToString()

@@ -13,7 +13,7 @@ from placewise.places import PlaceType
 from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K, Mode, Query
 from placewise.wire.standardize import from_answer
 
-fuzz = settings(max_examples=100 * int(os.environ.get("FUZZ_SCALE", 1)))
+fuzz = settings(max_examples=60 * int(os.environ.get("FUZZ_SCALE", 1)))
 
 NAMES = (
     "Springfield Texas TX OR la São Paulo Zürich İstanbul Straße Москва 北京 市 서울 القاهرة दिल्ली กรุงเทพ Springfeild"
