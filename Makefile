@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Where the benchmark finds traffic.tsv and the other measuring files. Without them it writes its own phrases.
 DATA ?= ../shared/data
 
-.PHONY: serve platform setup setup-train test test-platform test-install lint stubs bench
+.PHONY: serve platform setup setup-train test test-platform test-install lint stubs bench soak
 
 serve: setup
 	$(BIN)/placewise serve
@@ -49,3 +49,6 @@ stubs: setup-train
 bench: setup-train
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(DATA)
+
+soak: setup-train
+	$(BIN)/python -m benchmarks.soak

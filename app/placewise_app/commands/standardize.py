@@ -47,7 +47,7 @@ def standardize(
     explain: Annotated[bool, typer.Option("--explain", help="Say how each match was found.")] = False,
     min_revision: Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Insist on the edits up to this one.")] = 0,
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes for a large input.", show_default="the cores")
+        int | None, typer.Option(min=1, help="Processes for a large input.", show_default="the cores, up to eight")
     ] = None,
     server: Server = None,
     home: HomeFolder = None,
