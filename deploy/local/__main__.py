@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from filelock import Timeout
 
-from deploy.local.server import ServerExitedError
+from deploy.local.server import ServerFailedError
 from deploy.local.stack import running_stack
 from deploy.local.tools import tools_folder
 
@@ -37,7 +37,7 @@ def main(
                     server.check()
     except Timeout:
         sys.exit(f"Another platform is running in {data}. Stop it, or pass --data and --port.")
-    except (ServerExitedError, subprocess.CalledProcessError) as error:
+    except (ServerFailedError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
 
 

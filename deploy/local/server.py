@@ -17,7 +17,7 @@ HOST = "127.0.0.1"
 _PORTS = iter(random.sample(range(20_000, 32_768), 12_768))
 
 
-class ServerExitedError(Exception):
+class ServerFailedError(Exception):
     """With the end of the server's log."""
 
 
@@ -86,12 +86,12 @@ class Server:
             for server in (*needs, self):
                 server.check()
             if time.monotonic() > expires:
-                raise self._failure(f"was not ready in {timeout_s:.0f} s")
+                raise self.failure(f"was not ready in {timeout_s:.0f} s")
             time.sleep(0.05)
 
     def check(self) -> None:
         if self.process and (status := self.process.poll()) is not None:
-            raise self._failure(f"exited with status {status}")
+            raise self.failure(f"exited with status {status}")
 
     def signal(self, number: signal.Signals) -> None:
         if self.process:
@@ -109,6 +109,6 @@ class Server:
             self.process.wait()
             self.process = self._reaper = None
 
-    def _failure(self, what: str) -> ServerExitedError:
+    def failure(self, what: str) -> ServerFailedError:
         tail = self.log.read_text(encoding="utf-8", errors="replace").splitlines()[-20:]
-        return ServerExitedError("\n".join([f"{self.name} {what}. {self.log} ends:", *tail]))
+        return ServerFailedError("\n".join([f"{self.name} {what}. {self.log} ends:", *tail]))

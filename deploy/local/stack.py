@@ -1,5 +1,6 @@
 """Triton, Milvus, the indexer and two gateways, wired together."""
 
+import math
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,7 @@ from deploy.local.server import HOST, Server, free_port
 from deploy.local.triton import TritonServer
 from placewise.client import Client
 from placewise.errors import ServerError
+from placewise.release.home import Home
 from placewise.settings import Settings
 
 _PLACEWISE = [sys.executable, "-m", "placewise_app"]
@@ -27,6 +29,7 @@ class Stack(NamedTuple):
     milvus: Server
     indexer: Server
     gateways: list[Server]
+    home: Home
 
     @property
     def servers(self) -> list[Server]:
@@ -46,9 +49,17 @@ class Stack(NamedTuple):
     def wait_until_whole(self) -> None:
         """Until every gateway answers through both backends."""
         self.indexer.wait_until_ready(needs=self.servers)
+        replace(self.indexer, is_ready=self._has_release).wait_until_ready(math.inf, self.servers)
         for gateway in self.gateways:
             gateway.wait_until_ready(needs=self.servers)
             replace(gateway, is_ready=_searches).wait_until_ready(needs=self.servers)
+
+    def _has_release(self, indexer: Server) -> bool:
+        if self.home.current():
+            return True
+        if b'"refresh failed"' in indexer.log.read_bytes():  # it would try again for ever
+            raise indexer.failure("could not build the first release")
+        return False
 
 
 def _placewise(name: str, command: str, port: int, folder: Path, settings: Mapping[str, object]) -> Server:
@@ -59,20 +70,20 @@ def _placewise(name: str, command: str, port: int, folder: Path, settings: Mappi
 
 
 @contextmanager
-def running_stack(folder: Path, port: int = 0, **settings: object) -> Iterator[Stack]:
+def running_stack(folder: Path, port: int = 0, home: Path | None = None, **settings: object) -> Iterator[Stack]:
     """With all its state in `folder`. The first gateway, the indexer and the second take `port` and the next two."""
-    folder = folder.absolute()
+    home = home or folder / "home"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock", timeout=0), ExitStack() as running:
         triton, milvus = TritonServer(folder), milvus_server(folder)
         first, admin, second = (port + at if port else free_port() for at in range(3))
-        own = {"home": folder / "home", "workers": os.environ.get("PLACEWISE_WORKERS") or 1}
+        own = {"home": home, "workers": os.environ.get("PLACEWISE_WORKERS") or 1}
         own |= {"indexer_address": f"{HOST}:{admin}", **_backends(triton, milvus), **settings}
         gateways = [
             _placewise(f"gateway {number}", "gateway", own_port, folder, own)
             for number, own_port in enumerate((first, second), 1)
         ]
-        stack = Stack(triton, milvus, _placewise("indexer", "indexer", admin, folder, own), gateways)
+        stack = Stack(triton, milvus, _placewise("indexer", "indexer", admin, folder, own), gateways, Home(home))
         for group in (stack.servers[:2], stack.servers[2:]):
             for server in group:
                 running.callback(server.stop)

@@ -3,7 +3,6 @@
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import onnx
@@ -48,13 +47,8 @@ def stack(running):
 
 
 def add_alias(stack, place_id, alias):
-    """The indexer may not yet have found a backend that has returned."""
-
-    def added():
-        with AdminClient(stack.indexer.address) as index, suppress(ServerUnavailableError):
-            return index.add_alias(place_id, alias).revision
-
-    return eventually(added)
+    with AdminClient(stack.indexer.address) as index:
+        return eventually(lambda: index.add_alias(place_id, alias).revision)
 
 
 def finds(address, phrase, place_id, **options):
@@ -154,7 +148,7 @@ def rotated_encoder(folder):
     return folder
 
 
-def test_the_encoder_changes_under_load_and_pruning_drops_the_old_collection(stack, folder, tmp_path):
+def test_the_encoder_changes_under_load_and_pruning_drops_the_old_collection(stack, tmp_path):
     def served():
         return {response.release_id for kind, response in traffic.next() if kind != "rerank"}
 
@@ -165,7 +159,7 @@ def test_the_encoder_changes_under_load_and_pruning_drops_the_old_collection(sta
         index.refresh(models_path=str(models))
         eventually(lambda: old not in served())
         [new] = served()
-        before, after = (np.load(folder / "home/releases" / each / "vector.float.npy") for each in (old, new))
+        before, after = (np.load(stack.home.releases / each / "vector.float.npy") for each in (old, new))
         assert abs((before * after).sum(axis=1).mean()) < 0.3  # so a mix of versions would have been a wrong answer
         assert old_collection in collections(stack)
         eventually(lambda: old in index.prune(1).pruned_ids)

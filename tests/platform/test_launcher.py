@@ -12,14 +12,13 @@ import psutil
 from deploy.local.server import HOST, free_port
 from placewise.client import Client
 from tests.platform.traffic import CALLS, check
-from tests.small_source import write_small_source
 
 
 @contextmanager
-def launched(folder, port):
+def launched(folder, source, port=0):
     """Afterwards, nothing that it started is left."""
     environment = {
-        "PLACEWISE_SOURCES": str(write_small_source(folder / "places.jsonl")),
+        "PLACEWISE_SOURCES": str(source),
         "PLACEWISE_STORAGE": str(folder / "elsewhere"),
         "PLACEWISE_BACKEND_TIMEOUT_S": "30",
         "LAUNCHED_IN": str(folder),
@@ -39,8 +38,8 @@ def started_in(folder):
     return [each for each in processes if (each.info["environ"] or {}).get("LAUNCHED_IN") == str(folder)]
 
 
-def test_it_serves_on_loopback_until_interrupted(tmp_path):
-    with launched(tmp_path, 0) as launcher:
+def test_it_serves_on_loopback_until_interrupted(small_source, tmp_path):
+    with launched(tmp_path, small_source) as launcher:
         addresses = dict(launcher.stdout.readline().rsplit(maxsplit=1) for _ in range(5))
         assert list(addresses) == ["Triton", "Milvus", "indexer", "gateway 1", "gateway 2"]
         with Client(addresses["gateway 2"]) as client:
@@ -53,10 +52,18 @@ def test_it_serves_on_loopback_until_interrupted(tmp_path):
         assert launcher.wait() == 0
 
 
-def test_a_server_that_cannot_start_stops_the_others(tmp_path):
+def test_a_server_that_cannot_start_stops_the_others(small_source, tmp_path):
     port = free_port()
-    with socket.create_server((HOST, port)), launched(tmp_path, port) as launcher:
+    with socket.create_server((HOST, port)), launched(tmp_path, small_source, port) as launcher:
         message = launcher.communicate()[1]
         assert launcher.returncode == 1
         assert "gateway 1 exited" in message
         assert "Traceback" not in message
+
+
+def test_a_first_build_that_fails_stops_the_platform(tmp_path):
+    with launched(tmp_path, tmp_path / "missing.csv") as launcher:
+        message = launcher.communicate()[1]
+        assert launcher.returncode == 1
+        assert "could not build the first release" in message
+        assert "missing.csv" in message

@@ -3,8 +3,9 @@
 import signal
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
+from time import monotonic
 
 import grpc
 import numpy as np
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 from pymilvus.grpc_gen import milvus_pb2
 
 from deploy.local.milvus import milvus_server
-from placewise.call import Call, current_call
+from placewise.call import Call
 from placewise.errors import PlacewiseError, UnavailableError
 from placewise.places import PlaceType
 from placewise.release.home import Home
@@ -27,6 +28,7 @@ from placewise.vectors import PlaceVectors
 from placewise.vectors.choice import choose_store
 from placewise.vectors.milvus_connection import Connection
 from placewise.vectors.milvus_writer import MilvusWriter
+from tests.calls import during
 from tests.waiting import eventually
 
 PREFIXES = (f"test{number}" for number in count())
@@ -77,6 +79,11 @@ def edited(snapshot, names):
     return snapshot.with_overlay(Overlay(snapshot.revision, snapshot.revision + 1, places))
 
 
+def search_once(reader):
+    """Inside row 5."""
+    return reader.search(unit_vectors(1, 0), [Scope([(5, 6)])], 1)[0]
+
+
 def assert_same(found, expected):
     for hits, reference in zip(found, expected, strict=True):
         assert [hit.score for hit in hits] == pytest.approx([hit.score for hit in reference], abs=1e-5)
@@ -88,6 +95,15 @@ def assert_holds(snapshot, settings):
     total = len(snapshot.places)
     search = unit_vectors(3, 0), [Scope([(0, total)])] * 3, total
     assert_same(store(snapshot, settings).search(*search), snapshot.vectors.search(*search))
+
+
+@contextmanager
+def frozen(milvus):
+    milvus.signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        milvus.signal(signal.SIGCONT)
 
 
 @contextmanager
@@ -162,7 +178,7 @@ def test_a_place_has_vectors_at_every_step_of_an_upsert(milvus, snapshot, settin
     reader, later, seen = store(snapshot, settings), edited(snapshot, {5: ["new"]}), []
 
     def look(_=None):
-        seen.append(reader.search(unit_vectors(1, 0), [Scope([(5, 6)])], 1)[0])
+        seen.append(search_once(reader))
 
     with relay(milvus, look) as port:
         writer_at(port, settings).upsert(later, [5])
@@ -240,19 +256,15 @@ def test_tls_the_token_and_the_trace_reach_the_server(milvus, snapshot, loaded, 
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     identity = authority.issue_cert("127.0.0.1")
     credentials = grpc.ssl_server_credentials([(identity.private_key_pem.bytes(), identity.cert_chain_pems[0].bytes())])
-    search = unit_vectors(1, 0), [Scope([(0, 9)])], 1
     with relay(milvus, lambda context: headers.update(context.invocation_metadata()), credentials) as port:
         uri = f"https://127.0.0.1:{port}/geo"
         with pytest.raises(UnavailableError) as untrusted:
-            store(snapshot, Settings(milvus_uri=uri, milvus_token="reader:secret")).search(*search)
+            search_once(store(snapshot, Settings(milvus_uri=uri, milvus_token="reader:secret")))
         assert not headers
         assert "secret" not in str(untrusted.value)
         trusting = Settings(milvus_uri=uri, milvus_token="reader:secret", tls_ca=tmp_path / "ca.pem")
-        reset = current_call.set(Call(lambda: True, headers={"traceparent": "00-abc-def-01"}))
-        try:
-            assert store(snapshot, trusting, backend_timeout_s=30).search(*search)[0]
-        finally:
-            current_call.reset(reset)
+        traced = Call(lambda: True, headers={"traceparent": "00-abc-def-01"})
+        assert during(traced, lambda: search_once(store(snapshot, trusting, backend_timeout_s=30)))
     expected = {"authorization": b64encode(b"reader:secret").decode(), "dbname": "geo", "traceparent": "00-abc-def-01"}
     assert headers.items() >= expected.items()
 
@@ -266,26 +278,30 @@ def test_a_bad_uri_is_refused_without_its_password(snapshot, uri):
 
 def test_a_frozen_server_is_given_up_on(milvus, snapshot, loaded):
     impatient = loaded.model_copy(update={"backend_timeout_s": 0.1})
-    milvus.signal(signal.SIGSTOP)
-    try:
+    with frozen(milvus):
         for work in (lambda: assert_holds(snapshot, impatient), lambda: MilvusWriter(impatient).ensure(snapshot)):
             with pytest.raises(UnavailableError, match="DEADLINE_EXCEEDED"):
                 work()
-    finally:
-        milvus.signal(signal.SIGCONT)
+
+
+def test_hasty_callers_too_stop_waiting_for_a_frozen_server(milvus, snapshot, loaded):
+    def refusal():
+        with pytest.raises(UnavailableError) as raised:
+            during(Call(lambda: True, monotonic() + 0.15), lambda: search_once(reader))
+        return str(raised.value)
+
+    reader = store(snapshot, loaded, backend_timeout_s=0.3)
+    with frozen(milvus):
+        eventually(lambda: "is not answering" in refusal())
 
 
 def test_edits_survive_a_crash_of_the_server(milvus, snapshot, settings):
-    def ensured():
-        with suppress(UnavailableError):
-            writer.ensure(later)
-            return True
-
     writer, later = MilvusWriter(settings), edited(snapshot, {5: ["new"]})
     writer.ensure(snapshot)
     writer.upsert(later, [5])
     milvus.stop(0)
-    assert not ensured()
+    with pytest.raises(UnavailableError):
+        writer.ensure(later)
     milvus.start()
-    eventually(ensured)
+    eventually(lambda: writer.ensure(later) or True)
     assert_holds(later, settings)
