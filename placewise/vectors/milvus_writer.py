@@ -30,7 +30,7 @@ Item = TypeVar("Item")
 _BATCH = 4096  # entities in a write, or places in a query
 _WORK_TIMEOUT_S, _LOAD_TIMEOUT_S = 120, 600
 _EDITED = 1 << 62  # set in the id of an edited entity
-_NO_COLLECTION, _NO_INDEX = 100, 700  # Milvus's codes
+_NO_INDEX = 700  # Milvus's code
 _FIELDS = [
     schema_pb2.FieldSchema(name="id", data_type="Int64", is_primary_key=True),
     schema_pb2.FieldSchema(name="place", data_type="Int32"),
@@ -72,7 +72,8 @@ class MilvusWriter:
                 collection.reconcile(snapshot, differing)
         counts = np.diff(snapshot.places.arrays["vector.starts"])
         counts[list(wanted)] = [len(own.keys) for own in wanted.values()]
-        if not whole or collection.count("Bounded") < counts.sum():
+        # The quick read may trail, so a strong one confirms a loss before a live collection is dropped.
+        if not whole or all(collection.count(level) < counts.sum() for level in ("Bounded", "Strong")):
             collection.fill(snapshot)
         self._written[snapshot.manifest.id] = wanted
 
@@ -100,16 +101,14 @@ class _Collection:
 
     def is_whole(self) -> bool:
         try:
-            return self._state() != common_pb2.LoadStateNotExist and bool(
-                self._send("DescribeIndex").index_descriptions
-            )
+            return self._exists() and bool(self._send("DescribeIndex").index_descriptions)
         except RefusedError as error:
-            if error.code in (_NO_COLLECTION, _NO_INDEX):
+            if error.code == _NO_INDEX:
                 return False
             raise
 
     def drop(self) -> None:
-        if self._state() != common_pb2.LoadStateNotExist:
+        if self._exists():
             self._send("DropCollection")
 
     def fill(self, snapshot: Snapshot) -> None:
@@ -159,6 +158,9 @@ class _Collection:
     def _insert(self, snapshot: Snapshot, entities: Iterable[_Entity]) -> None:
         for batch in _batches(entities):
             self._send("Insert", fields_data=_field_data(snapshot, batch), num_rows=len(batch))
+
+    def _exists(self) -> bool:
+        return bool(self._state() != common_pb2.LoadStateNotExist)
 
     def _state(self) -> int:
         """Every operation starts here, so a server that does not answer fails it quickly."""
