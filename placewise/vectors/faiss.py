@@ -1,9 +1,11 @@
 """Vector search in this process: FAISS scans 8-bit codes, and the best are scored again in float."""
 
 import copy
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 
 import faiss
 import numpy as np
@@ -18,6 +20,7 @@ from placewise.vectors import Hit, PlaceVectors
 from placewise.vectors.blocks import Run, likeliest_blocks
 
 _NAMES_PER_PLACE = 4  # how many more names than places the first scan keeps
+_CODES_PER_THREAD, _THREADS = 600_000, min(os.cpu_count() or 1, 4)  # fewer codes would not repay a thread's start
 
 
 def pack_vectors(vectors: NDArray[np.float16], tables: Arrays) -> Arrays:
@@ -85,7 +88,7 @@ class FaissStore:
         # The blocks that are best over all may hold no place of the types.
         narrowed = [runs] * len(queries) if scope.types else likeliest_blocks(runs, queries * self._spreads, depth)
         for at, (query, own) in enumerate(zip(queries, narrowed, strict=True)):
-            ids = self._scan(query, own, scope.types, depth)
+            ids = self._shortlist(query, own, scope.types, depth)
             found.append(self._best_of_each_place(query, ids, count))
             if len(found[at]) < count and len(ids) == depth:  # a few places with many names filled the list
                 crowded.append(at)
@@ -103,11 +106,25 @@ class FaissStore:
             bounds += [(self._edited, start, end) for start, end in edited]
         return [Run(codes[start:end], ids[start:end]) for (codes, ids), start, end in bounds if start < end]
 
-    def _scan(
+    def _shortlist(
         self, query: NDArray[np.float32], runs: Sequence[Run], types: frozenset[PlaceType], depth: int
     ) -> NDArray[np.int64]:
+        """The ids of the best codes, ascending. Memory bounds a long scan, and each core has its own way there."""
+        scan = partial(self._scan, query, self._of_types(types) if types else None, depth)
+        if (threads := min(sum(len(run.ids) for run in runs) // _CODES_PER_THREAD, _THREADS)) < 2:
+            ids = scan(runs)[1]
+        else:
+            shares = (map(Run, np.array_split(codes, threads), np.array_split(ids, threads)) for codes, ids in runs)
+            with ThreadPoolExecutor(threads) as pool:
+                scores, ids = map(np.concatenate, zip(*pool.map(scan, zip(*shares, strict=True)), strict=True))
+            ids = ids[np.lexsort((ids, -scores))[:depth]]
+        return np.sort(ids[ids >= 0])
+
+    def _scan(
+        self, query: NDArray[np.float32], allowed: NDArray[np.uint8] | None, depth: int, runs: Sequence[Run]
+    ) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
         # An index's own search would visit every row to apply a range. Its scanner takes any run of codes.
-        selector = faiss.IDSelectorBitmap(self._of_types(types)) if types else None
+        selector = None if allowed is None else faiss.IDSelectorBitmap(allowed)
         scanner = self._quantizer.select_InvertedListScanner(faiss.METRIC_INNER_PRODUCT, None, False, selector, False)
         scores, best = np.full(depth, -np.inf, np.float32), np.full(depth, -1, np.int64)
         heap = faiss.swig_ptr(scores), faiss.swig_ptr(best), depth
@@ -117,7 +134,7 @@ class FaissStore:
             scanner.scan_codes(len(ids), faiss.swig_ptr(codes), faiss.swig_ptr(ids), *heap)
         # Python does not own the scanner, and claiming it with `thisown` corrupts SWIG's table of types.
         scanner.__swig_destroy__(scanner)
-        return np.sort(best[best >= 0])
+        return scores, best
 
     def _best_of_each_place(self, query: NDArray[np.float32], ids: NDArray[np.int64], count: int) -> list[Hit]:
         released = ids.searchsorted(len(self._floats))

@@ -5,7 +5,7 @@ import pytest
 
 from placewise.places import PlaceType
 from placewise.scope import Scope
-from placewise.vectors import PlaceVectors
+from placewise.vectors import PlaceVectors, faiss
 
 
 def scopes(places):
@@ -55,3 +55,12 @@ def test_many_queries_find_what_each_finds_alone(standardizer):
     within = [*scopes(places).values()] * 35
     alone = [store.search(query[None], [scope], 24)[0] for query, scope in zip(queries, within, strict=True)]
     assert store.search(queries, within, 24) == alone
+
+
+def test_a_scan_shared_between_threads_finds_the_same(standardizer, edited, monkeypatch):
+    store, queries, _ = edited
+    within = [*scopes(standardizer.places).values()]
+    alone = store.search(queries[:4], within, 24)
+    monkeypatch.setattr(faiss, "_CODES_PER_THREAD", 1000)
+    monkeypatch.setattr(faiss, "_THREADS", 3)
+    assert store.search(queries[:4], within, 24) == alone
