@@ -2,16 +2,18 @@
 
 import os
 
+from placewise.children import Parent
 from placewise.errors import PlacewiseError
 from placewise.progress import progress_bars
-from placewise.serving.children import receive_job, reply
 from placewise_indexer.build import build_from
 
 NICENESS = 10  # gateways on the same machine come first
 
 
 def main() -> None:
-    arguments, shows_progress = receive_job(lambda: os._exit(1))
+    parent = Parent()
+    arguments, shows_progress = parent.receive()
+    parent.on_dismissal(lambda: os._exit(1))
     if not shows_progress:
         os.nice(NICENESS)
     progress = progress_bars()
@@ -20,8 +22,8 @@ def main() -> None:
         with progress:
             built = build_from(**arguments, progress=progress)
     except (PlacewiseError, OSError) as error:
-        return reply(error)
-    reply(built)
+        return parent.reply(error)
+    parent.reply(built)
     os._exit(0)  # freeing millions of objects one by one would take seconds
 
 

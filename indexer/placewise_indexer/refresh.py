@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from placewise.children import Child
 from placewise.errors import PlacewiseError, ReleaseError
 from placewise.release.folder import sync
-from placewise.serving.children import Child
 from placewise_indexer.gate import check_phrases, check_size, gate_cases
 from placewise_indexer.indexer import Indexer
 from placewise_indexer.inputs import Inputs
@@ -53,16 +53,16 @@ def refresh(
 
 
 def _build(arguments: dict[str, Any], shows_progress: bool, closing: threading.Event) -> "Built | None":
-    child = Child("placewise_indexer.builder", (arguments, shows_progress))
+    child = Child("placewise_indexer.builder", "The build")
     try:
+        child.send((arguments, shows_progress))
         while not child.has_replied(0.1):
             if closing.is_set():
                 raise PlacewiseError("The indexer was stopped during the build.")
-        built: Built | None = child.result("The build")
+        built: Built | None = child.result()
         return built
     finally:
-        child.dismiss()
-        child.process.wait()
+        child.close()
 
 
 def _pass_gate(indexer: Indexer, release: Path) -> None:

@@ -37,6 +37,6 @@ def test_no_worker_or_half_file_is_left(address, tmp_path, ending):
         errors = command.communicate(timeout=60)[1]  # the workers share the pipe, so this waits for them too
     assert command.returncode != 0
     assert "Traceback" not in errors
-    assert ("a worker process died" in errors) == (ending == "worker dies")
+    assert ("a worker process ended" in errors) == (ending == "worker dies")
     assert output.read_text() == "before"
     assert ending == "kill" or set(tmp_path.iterdir()) == {source, output}

@@ -8,11 +8,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import Self
+from typing import Self, TypeVar
 
+from placewise.children import Child
 from placewise.errors import ServerError, UnavailableError
 from placewise_app.answering.engine import Engine
-from placewise_app.answering.worker import Job, Result, Worker
+
+Result = TypeVar("Result")
+Job = Callable[[Engine, Sequence[str]], Result]
 
 BATCH_SIZE = 256
 MANY_BATCHES = 20  # fewer are answered before workers would have paid for their start
@@ -23,8 +26,8 @@ _PASSING = ("UNAVAILABLE", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED")
 class Pool:
     def __init__(self, engine: Engine, size: int) -> None:
         self._engine, self._size = engine, size
-        self._workers: list[Worker] = []
-        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._workers: list[Child] = []
+        self._idle: SimpleQueue[tuple[Child, bool]] = SimpleQueue()  # each with whether it has the engine
         self._threads = ThreadPoolExecutor(size)  # each waits on a worker
         self._closing = threading.Event()
 
@@ -34,7 +37,7 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self._closing.set()
         for worker in self._workers:
-            worker.kill()
+            worker.process.kill()
         self._threads.shutdown(cancel_futures=True)
         for worker in self._workers:
             worker.close()
@@ -51,8 +54,8 @@ class Pool:
         pending: deque[Future[Result]] = deque()
         for batch in chain(first, batches):
             if len(self._workers) < self._size:
-                self._workers.append(Worker(self._engine))
-                self._idle.put(self._workers[-1])
+                self._workers.append(Child("placewise_app.answering.worker", "a worker process"))
+                self._idle.put((self._workers[-1], False))
             pending.append(self._threads.submit(self._retried, partial(self._in_worker, job, batch)))
             if len(pending) > 4 * self._size:  # enough that one slow batch leaves no worker idle
                 yield pending.popleft().result()
@@ -60,11 +63,15 @@ class Pool:
             yield pending.popleft().result()
 
     def _in_worker(self, job: Job[Result], batch: list[str]) -> Result:
-        worker = self._idle.get()
+        worker, has_engine = self._idle.get()
         try:
-            return worker.run(job, batch)
+            if not has_engine:
+                worker.send(self._engine)
+            worker.send((job, batch))
+            result: Result = worker.result()
+            return result
         finally:
-            self._idle.put(worker)
+            self._idle.put((worker, True))
 
     def _retried(self, attempt: Callable[[], Result]) -> Result:
         """An outage of half a minute does not end a long run."""
