@@ -42,6 +42,7 @@ _OPTIONS = {
     "grpc.max_reconnect_backoff_ms": 1000,
     "grpc.dns_min_time_between_resolutions_ms": 1000,
 }
+_LOOPBACK = ("127.", "localhost:", "[::1]:")
 _SERVER_ERRORS = {
     grpc.StatusCode.UNAVAILABLE: errors.ServerUnavailableError,
     grpc.StatusCode.DEADLINE_EXCEEDED: errors.DeadlineExceededError,
@@ -59,6 +60,8 @@ class Tls(NamedTuple):
     server_name: str | None = None  # that the server's certificate must have; the (first) address's host if unset
 
     def channel_credentials(self) -> grpc.ChannelCredentials:
+        if bool(self.cert) != bool(self.key):  # gRPC would abort the process
+            raise errors.InvalidArgumentError("tls", "a certificate and its key go together")
         ca, cert, key = (Path(path).read_bytes() if path else None for path in (self.ca, self.cert, self.key))
         return grpc.ssl_channel_credentials(ca, key, cert)
 
@@ -71,6 +74,8 @@ def open_channel(
     `address` is a gRPC target such as HOST:PORT, or several IP:PORT with commas between them.
     """
     arguments = _OPTIONS | (options or {})
+    if address.startswith(_LOOPBACK):  # gRPC would send even these through $http_proxy
+        arguments["grpc.enable_http_proxy"] = 0
     if "," in address:
         addresses = [each.strip() for each in address.removeprefix("ipv4:").removeprefix("ipv6:").split(",")]
         address = f"ipv{_ip_version(addresses)}:{','.join(addresses)}"
@@ -98,6 +103,8 @@ def to_error(error: grpc.RpcError, address: str) -> errors.PlacewiseError:
         return errors.InvalidArgumentError(field, problem)
     if code is grpc.StatusCode.NOT_FOUND:
         return errors.NotFoundError(details)
+    if code is grpc.StatusCode.UNAVAILABLE and "Socket closed" in details:
+        details += " (a server also does this to a client without the TLS or certificate that it asks for)"
     # gRPC refuses a request that is too large with the code for overload, but waiting will not help it.
     kind = errors.ServerError if "larger than max" in details else _SERVER_ERRORS.get(code, errors.ServerError)
     return kind(code.name, f"{address}: {details}")

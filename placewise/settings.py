@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, FilePath, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 if TYPE_CHECKING:
@@ -12,6 +12,20 @@ if TYPE_CHECKING:
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 Words = Annotated[list[str], NoDecode, BeforeValidator(lambda text: text.split() if isinstance(text, str) else text)]
+
+
+def reveal(secret: SecretStr | None) -> str:
+    """Without the line break that a secret's file often ends in."""
+    return secret.get_secret_value().strip() if secret else ""
+
+
+def _ascii(token: SecretStr) -> SecretStr:
+    if not (reveal(token).isascii() and reveal(token).isprintable()):
+        raise ValueError("a token travels in a header, so it must be printable ASCII")
+    return token
+
+
+Token = Annotated[SecretStr, AfterValidator(_ascii)]
 
 
 class Settings(BaseSettings):
@@ -32,8 +46,8 @@ class Settings(BaseSettings):
     tls_key: FilePath | None = None
     tls_ca: FilePath | None = None  # that servers' certificates are checked against
     tls_client_ca: FilePath | None = None  # with it, clients need a certificate
-    admin_token: SecretStr | None = None
-    watch_token: SecretStr | None = None  # good for WatchChanges alone
+    admin_token: Token | None = None
+    watch_token: Token | None = None  # good for WatchChanges alone
 
     # The gateway
     port: Port = 50051

@@ -20,9 +20,10 @@ def read_csv(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str
     header = [*map(fold, next(rows)[1])]
     positions = [header.index(name) for name in wanted]
     for line, cells in rows:
-        if any(cells[: len(header)]):
-            others = [pair for pair in zip(header, cells, strict=False) if pair[0] not in wanted]
-            yield line, [cells[at] for at in positions], others
+        if any(cells[len(header) :]):
+            raise PlacewiseError(f"{path}, line {line} has more cells than the header; quote a cell that holds a comma")
+        others = [pair for pair in zip(header, cells, strict=False) if pair[0] not in wanted]
+        yield line, [cells[at] for at in positions], others
 
 
 def read_sheet(

@@ -12,7 +12,7 @@ from placewise.client import Client
 from placewise.release.home import Home
 from placewise.settings import Settings
 from placewise_app.embedded import open_standardizer
-from placewise_app.serving import start_gateway
+from placewise_gateway.server import Gateway
 from placewise_indexer.build import build_from
 from placewise_indexer.inputs import Inputs
 from tests.small_source import write_small_source
@@ -36,7 +36,7 @@ def standardizer(home):
 
 @pytest.fixture(scope="session")
 def address(home):
-    gateway = start_gateway(Settings(home=home, host="127.0.0.1", port=0))
+    gateway = Gateway(Settings(home=home, host="127.0.0.1", port=0))
     yield gateway.address
     gateway.stop()
 

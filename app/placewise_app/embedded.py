@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -67,6 +67,8 @@ def open_admin(settings: Settings | None = None) -> Iterator["Admin"]:
                 print(f"Waiting for another command to finish with {home.path}", file=sys.stderr)
             continue
         try:
+            with suppress(PlacewiseError, OSError):  # as any indexer does when it starts; the command reports its own
+                indexer.repair()
             yield Admin(IndexService(indexer, shows_progress=True))
         finally:
             indexer.close()

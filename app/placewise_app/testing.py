@@ -16,7 +16,7 @@ from placewise.client import Client
 from placewise.errors import PlacewiseError
 from placewise.release.home import Home
 from placewise.settings import Settings
-from placewise_app.serving import start_gateway
+from placewise_gateway.server import Gateway
 
 
 class LocalServer(NamedTuple):
@@ -39,7 +39,7 @@ def local_server(*sources: Path | str, home: Path | str | None = None) -> Iterat
         folder = Path(home or user_cache_path("placewise") / "testing" / version("placewise"))
         if not Home(folder).current():
             _build(folder, sources)
-        gateway = start_gateway(Settings.model_construct(home=folder, port=0, shutdown_grace_s=0))
+        gateway = Gateway(Settings.model_construct(home=folder, port=0, shutdown_grace_s=0))
         stack.callback(gateway.stop)
         yield LocalServer(gateway.address, stack.enter_context(Client(gateway.address)))
 

@@ -3,20 +3,20 @@
 import threading
 import weakref
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import grpc
 import structlog
 
 from placewise.admin import bearer
-from placewise.channels import open_channel
+from placewise.channels import open_channel, to_error
 from placewise.errors import PlacewiseError
 from placewise.release.home import Home
 from placewise.release.place_table import PlaceTable
 from placewise.release.snapshot import Snapshot
+from placewise.serving.logs import Complaint
 from placewise.serving.memory import free_old_releases
-from placewise.settings import Settings
+from placewise.settings import Settings, reveal
 from placewise.v1.index_service_pb2 import WatchChangesRequest
 from placewise.v1.index_service_pb2_grpc import IndexServiceStub
 from placewise_gateway.following import Follower
@@ -32,6 +32,7 @@ class Watcher:
         self._follower, self._settings, self._on_poll = follower, settings, on_poll
         self._news, self._stopping = threading.Event(), threading.Event()
         self._stream: Any = None
+        self._unheard = Complaint("cannot watch the indexer: changes come by polling, and it may prune this release")
         self._retired = weakref.WeakSet[PlaceTable]()
         self._threads = [threading.Thread(target=work, daemon=True) for work in (self._poll, self._watch)]
         for thread in self._threads:
@@ -45,21 +46,19 @@ class Watcher:
             thread.join(RETRY_S)
 
     def _poll(self) -> None:
-        served, problem = self._follower.standardizer.snapshot, ""
+        served, complaint = self._follower.standardizer.snapshot, Complaint("cannot follow the indexer")
         while not self._stopping.is_set():
             self._news.clear()
             try:
                 self._follower.catch_up()
-                problem = ""
+                complaint.withdraw()
             except Exception as error:  # whatever is wrong with the new state, the old one still answers
-                if str(error) != problem:
-                    expected = isinstance(error, PlacewiseError | OSError)
-                    log.error("cannot follow the indexer", problem=(problem := str(error)), exc_info=not expected)
+                complaint.make(error)
             served = self._note_switch(served)
             self._on_poll(served)
             if self._retired:
                 free_old_releases()
-            self._news.wait(max(self._settings.poll_interval_s, RETRY_S if problem else 0))
+            self._news.wait(max(self._settings.poll_interval_s, RETRY_S if complaint.problem else 0))
 
     def _note_switch(self, before: Snapshot) -> Snapshot:
         served = self._follower.standardizer.snapshot
@@ -72,24 +71,24 @@ class Watcher:
     def _watch(self) -> None:
         while not self._stopping.is_set():
             self._stream = None
-            with suppress(grpc.RpcError, OSError):  # polling covers for a stream that is down
+            try:
                 self._listen()
+            except (PlacewiseError, OSError) as error:
+                if self._settings.indexer_address:  # the home's own indexer comes and goes
+                    self._unheard.make(error)
             if not (self._stream and self._stream.cancelled()):
                 self._stopping.wait(RETRY_S)
 
     def _listen(self) -> None:
         settings = self._settings
         if settings.indexer_address:
-            secret = settings.watch_token or settings.admin_token
-            channel, token = (
-                open_channel(settings.indexer_address, settings.client_tls()),
-                secret.get_secret_value() if secret else None,
-            )
+            address, tls = settings.indexer_address, settings.client_tls()
+            token = reveal(settings.watch_token) or reveal(settings.admin_token)
         elif door := Home(settings.home).door():
-            channel, token = open_channel(door.address), door.token
+            (address, token), tls = door, None
         else:
             return
-        with channel:
+        with open_channel(address, tls) as channel:
             request = WatchChangesRequest(release_id=self._follower.standardizer.snapshot.manifest.id)
             self._stream = IndexServiceStub(channel).WatchChanges(request, metadata=bearer(token))
             if self._stopping.is_set() or request.release_id != self._follower.standardizer.snapshot.manifest.id:
@@ -97,10 +96,10 @@ class Watcher:
             try:
                 for _ in self._stream:
                     self._news.set()
+                    self._unheard.withdraw()
             except grpc.RpcError as error:
-                if error.code() is grpc.StatusCode.UNAUTHENTICATED:
-                    log.error("the indexer refuses PLACEWISE_WATCH_TOKEN, and may prune the release in use")
-                    self._stopping.wait(30 * RETRY_S)
+                if not self._stream.cancelled():
+                    raise to_error(error, address) from error
 
     def _hang_up(self) -> None:
         if stream := self._stream:

@@ -1,56 +1,66 @@
 """A gateway's worker processes: starting them, replacing one that dies, and stopping them."""
 
 import sys
-from collections.abc import Callable, Mapping
+from typing import Self
 
 import structlog
 
 from placewise.children import Child
 from placewise.cores import usable_cores
 from placewise.errors import PlacewiseError
+from placewise.serving.logs import Complaint
+from placewise.serving.monitoring import Monitoring
 from placewise.settings import Settings
 
 log = structlog.get_logger()
 
 
-def worker_count(settings: Settings) -> int:
-    if sys.platform != "linux":  # elsewhere one of the processes on a port gets all its connections
-        return settings.workers or 1
-    return settings.workers or usable_cores()
-
-
 class Workers:
     """`settings.port` must be reserved for them."""
 
-    def __init__(self, settings: Settings, forwards_admin: bool, environment: Mapping[str, str]) -> None:
-        self._job, self._environment = (settings, forwards_admin), environment
-        self._grace_s = settings.shutdown_grace_s
-        self._children = [self._spawn() for _ in range(worker_count(settings))]
+    def __init__(self, settings: Settings, monitoring: Monitoring, *, forwards_admin: bool) -> None:
+        self._settings, self._monitoring, self._forwards_admin = settings, monitoring, forwards_admin
+        self._complaint = Complaint("a worker cannot start")
+        # Outside Linux, one of the processes on a port gets all its connections.
+        self._count = settings.workers or (usable_cores() if sys.platform == "linux" else 1)
+        self._children = [self._spawn() for _ in range(self._count)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for child in self._children:
+            child.dismiss()
+        for child in self._children:
+            child.close(self._settings.shutdown_grace_s + 5)
 
     def wait_until_ready(self) -> dict[str, object]:
         """Returns facts for the log."""
         facts = [child.result() for child in self._children]
-        return {**facts[-1], "workers": len(facts)}
+        self._monitoring.set_ready(True)
+        return {**facts[-1], "workers": self._count}
 
-    def replace_dead(self, on_death: Callable[[int], None]) -> None:
-        for at, child in enumerate(self._children):
-            if (status := child.process.poll()) is not None:
-                log.error("a worker ended", status=status)
-                child.close()
-                on_death(child.process.pid)
-                self._children[at] = self._spawn()
-                try:
-                    self._children[at].result()
-                except (PlacewiseError, OSError) as error:
-                    log.error("a worker cannot start", problem=str(error))
-
-    def stop(self) -> None:
-        for child in self._children:
-            child.dismiss()
-        for child in self._children:
-            child.close(self._grace_s + 5)
+    def replace_dead(self) -> None:
+        for child in [child for child in self._children if child.process.poll() is not None]:
+            log.error("a worker ended", status=child.process.returncode)
+            self._forget(child)
+        if len(self._children) < self._count:
+            self._children.append(child := self._spawn())
+            try:
+                child.result()
+            except (PlacewiseError, OSError) as error:
+                self._complaint.make(error)
+                return self._forget(child)
+            self._complaint.withdraw()
+            self._monitoring.set_ready(True)
 
     def _spawn(self) -> Child:
-        child = Child("placewise_gateway.worker", "a gateway worker", self._environment)
-        child.send(self._job)
+        child = Child("placewise_gateway.worker", "a gateway worker", self._monitoring.environment)
+        child.send((self._settings, self._forwards_admin))
         return child
+
+    def _forget(self, child: Child) -> None:
+        child.close()
+        self._children.remove(child)
+        self._monitoring.forget(child.process.pid)
+        self._monitoring.set_ready(bool(self._children))

@@ -1,11 +1,11 @@
 """Building a release: records to tables, names to vectors, and all of it to disk."""
 
 import gc
-import shutil
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import orjson
@@ -50,7 +50,9 @@ def build_from(
 ) -> Built | None:
     """A release inside `parent`, to follow `previous`; none if it would equal a release in `unless_like`."""
     encoder, ranker = inputs.encoder_and_ranker()
-    with _scratch(parent) as scratch:
+    parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=parent, prefix=".") as fetching:
+        scratch = Path(fetching)
         sources = dict.fromkeys(inputs.sources or [DEFAULT])
         fetched = [fetch(source, scratch) for source in sources if source != DEFAULT]
         fingerprint = _fingerprint(inputs, [file.path for files in fetched for file in files])
@@ -67,18 +69,6 @@ def build_from(
     arrays = {**arrays, **(tombstone_arrays(old_places, places) if old_places else {})}
     folder = package_release(parent, arrays, encoder, {RANKER: ranker, _FINGERPRINT: fingerprint, **inputs.to_keep()})
     return Built(folder, len(arrays["vector.float"]) - reused, reused)
-
-
-@contextmanager
-def _scratch(parent: Path) -> Iterator[Path]:
-    """Always the same folder, so that a killed build's downloads do not pile up."""
-    folder = parent / ".fetched"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _whole(release: Path) -> tuple[Manifest, Arrays] | None:

@@ -12,7 +12,7 @@ from placewise.v1 import index_service_pb2 as pb
 
 COLUMNS = ("revision", "time", "action", "place_id", "alias", "path", "author", "reason", "vanished")
 _CHOICES = {"action": ("add", "remove"), "path": ("both", "table", "embedding")}  # the default first
-_LIKE_ACTION = ("remove", "delete", "op", "operation")
+_REMOVALS = {"remove", "removed", "delete", "deleted", "del"}
 
 
 def edit_cells(edit: pb.AliasEdit) -> list[str]:
@@ -43,9 +43,12 @@ def read_edits(path: Path, defaults: pb.AliasEdit) -> Iterator[tuple[int, pb.Ali
     """Each edit with its line. `defaults` has the path, author and reason for the cells that are empty."""
     for line, (place_id, alias), others in read_csv(path, ("place_id", "alias")):
         cells = {heading: from_text_cell(cell) for heading, cell in others}
-        # Ignoring a column such as "remove" or "op" would add what was to be taken away.
-        if unknown := [heading for heading, cell in cells.items() if cell and heading in _LIKE_ACTION]:
-            raise PlacewiseError(f"{path}: rename the column {unknown[0]!r} to action, with add or remove in its cells")
+        # Ignoring a column that says "remove", in its heading or its cells, would add what was to be taken away.
+        for heading, cell in cells.items():
+            if heading not in COLUMNS and cell and {heading, cell.lower()} & _REMOVALS:
+                raise PlacewiseError(
+                    f"{path}: rename the column {heading!r} to action, with add or remove in its cells"
+                )
         chosen = {column: cells.get(column, "").lower() for column in _CHOICES}
         for column, choice in chosen.items():
             if choice and choice not in _CHOICES[column]:

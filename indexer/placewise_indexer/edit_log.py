@@ -1,4 +1,4 @@
-"""The edit log, in SQLite, with the few times that the indexer must remember. It outlives every release."""
+"""The edit log, in SQLite, with the little else that the indexer must remember. It outlives every release."""
 
 import errno
 import sqlite3
@@ -23,6 +23,7 @@ CREATE TABLE edits (
     remove INTEGER NOT NULL, paths INTEGER NOT NULL, author TEXT NOT NULL, reason TEXT NOT NULL
 );
 CREATE INDEX edits_by_place ON edits (place_id);
+CREATE TABLE switches (release TEXT NOT NULL, previous TEXT NOT NULL);
 CREATE TABLE times (event TEXT PRIMARY KEY, time REAL NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -86,6 +87,16 @@ class EditLog:
     def note(self, *events: str) -> None:
         with self._transaction() as database:
             database.executemany("REPLACE INTO times VALUES (?, ?)", ((event, time()) for event in events))
+
+    def note_switch(self, release_id: str, previous_id: str) -> None:
+        self.note(release_id, previous_id)
+        with self._transaction() as database:
+            database.execute("INSERT INTO switches VALUES (?, ?)", (release_id, previous_id))
+
+    def served_before(self, release_id: str) -> list[str]:
+        """What each switch to a release replaced, oldest first."""
+        query = "SELECT previous FROM switches WHERE release = ? AND previous != '' ORDER BY rowid"
+        return [previous for (previous,) in self._select(query, release_id)]
 
     def time_of(self, event: str) -> float:
         """When it was last noted; 0 if never."""

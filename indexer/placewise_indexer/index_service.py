@@ -6,12 +6,10 @@ from datetime import UTC, datetime
 from itertools import islice, repeat
 from pathlib import Path
 
-import numpy as np
-
 from placewise.admin import MAX_EDITS
 from placewise.call import while_awaited
 from placewise.errors import InvalidArgumentError
-from placewise.release.folder import read_release
+from placewise.release.folder import count_places, read_release
 from placewise.release.home import built_at
 from placewise.release.place_table import PlaceTable
 from placewise.v1 import index_service_pb2 as pb
@@ -103,7 +101,9 @@ class IndexService:
 
     def CompareReleases(self, request: pb.CompareReleasesRequest) -> Iterator[pb.CompareReleasesResponse]:
         new = self.releases.find(request.to_release_id)
-        old = self.releases.find(request.from_release_id) if request.from_release_id else self.releases.before(new)
+        old = (
+            self.releases.find(request.from_release_id) if request.from_release_id else self.releases.served_before(new)
+        )
         changes = compare_releases(*(PlaceTable(read_release(release)[1]) for release in (old, new)))
         while part := list(islice(changes, MAX_PAGE_SIZE)):
             yield pb.CompareReleasesResponse(changes=part)
@@ -136,16 +136,14 @@ class IndexService:
         return result
 
     def _describe(self, release: Path) -> pb.Release:
-        described = pb.Release(
+        return pb.Release(
             id=release.name,
             create_time=built_at(release),
+            place_count=count_places(release),
             size_bytes=sum(path.stat().st_size for path in release.rglob("*")),
             current=release == self.indexer.home.current(),
             last_use_time=_moment(self.releases.last_use(release)),
         )
-        with suppress(OSError, ValueError, EOFError):
-            described.place_count = len(np.load(release / "place.type.npy", mmap_mode="r"))
-        return described
 
 
 def _to_edit(message: EditRequest | pb.AliasEdit, remove: bool) -> Edit:

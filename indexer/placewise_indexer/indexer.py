@@ -3,13 +3,13 @@
 import shutil
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from placewise.errors import PlacewiseError, ServerError
+from placewise.errors import PlacewiseError, ServerError, UnavailableError
 from placewise.release.home import Home, replacing
 from placewise.serving.memory import free_old_releases
 from placewise.settings import Settings
@@ -31,9 +31,9 @@ class Edited(NamedTuple):
 
 
 class Indexer:
-    """From construction until `close`. Safe across threads."""
+    """From construction until `close`. Safe across threads. Only a `dedicated` one may change where it publishes."""
 
-    def __init__(self, settings: Settings, wait_s: float = 0, *, resident: bool = False) -> None:
+    def __init__(self, settings: Settings, wait_s: float = 0, *, dedicated: bool = False) -> None:
         self.settings, self.home = settings, Home(settings.home)
         self.closing = threading.Event()
         self.news = threading.Condition()  # notified after each edit and switch
@@ -48,11 +48,11 @@ class Indexer:
                 raise HomeTakenError(f"Another indexer is running on {self.home.path}.") from None
             self.home.door_file.unlink(missing_ok=True)
             shutil.rmtree(self.home.staging, ignore_errors=True)
-            self._check_outlets(resident)
             self.log = EditLog(self.home.log_file)
             held.callback(self.log.close)
             self.publisher = Publisher(self.home, self.log, settings)
-            self.publisher.check_log()
+            self.publisher.check_published(may_take_over=dedicated)
+            self._check_outlets(dedicated)
             self._held = held.pop_all()
 
     def close(self) -> None:
@@ -100,24 +100,26 @@ class Indexer:
         standardizer = self.publisher.publish(standardizer)  # the long part, while edits go on
         with self._writing, self._publishing():
             standardizer = self.publisher.publish(standardizer)
-            self.log.note(*(each.name for each in (release, self.home.current()) if each))
+            self.log.note_switch(release.name, left.name if (left := self.home.current()) else "")
             self.home.switch(release)
             self._live = standardizer
-            self.publisher.announce()
+            with suppress(UnavailableError):  # the switch has happened, and `repair` tells the storage when it can
+                self.publisher.announce()
         free_old_releases()
 
     def vanished_place_ids(self) -> list[str]:
         places = self.live().places
         return [place_id for place_id in self.log.place_ids() if places.find(place_id) is None]
 
-    def _check_outlets(self, resident: bool) -> None:
-        """A command that stands in for the indexer must publish where it did, or gateways would miss the edit."""
+    def _check_outlets(self, dedicated: bool) -> None:
+        """Whatever stands in for the indexer must publish where it did, or gateways would miss the edit."""
         file = self.home.outlets_file
         own = {f"PLACEWISE_{name.upper()}" for name in ("storage", "milvus_uri") if getattr(self.settings, name)}
         before = set(file.read_text(encoding="utf-8").split()) if file.exists() else set()
-        if before - own and not resident:
+        if before - own and not dedicated:
             raise PlacewiseError(
-                f"This home's indexer runs with {' and '.join(sorted(before - own))}. Set the same here, or start it."
+                f"This home's indexer runs with {' and '.join(sorted(before - own))}. Set the same here, or start it. "
+                f"If that is over, delete {file}."
             )
         if own != before:
             with replacing(file) as partial:

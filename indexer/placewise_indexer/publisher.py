@@ -9,7 +9,7 @@ from pathlib import Path
 from placewise.errors import PlacewiseError, ReleaseError, UnavailableError
 from placewise.release.folder import MANIFEST, sync
 from placewise.release.home import Home, replacing
-from placewise.release.overlay import Overlay, read_overlay, segment_path, segments
+from placewise.release.overlay import Overlay, last_revision, read_overlay, segment_path, segments
 from placewise.release.snapshot import Snapshot
 from placewise.settings import Settings
 from placewise.standardize.standardizer import Standardizer
@@ -35,11 +35,13 @@ class Publisher:
 
             self._storage = Storage(settings.storage, home)
 
-    def check_log(self) -> None:
-        """Edits that were published but are not in the log must not be published over."""
+    def check_published(self, *, may_take_over: bool) -> None:
+        """Neither another indexer's storage nor edits that the log lacks may be published over."""
         home, storage = self._home, self._storage
-        published = [int(path.stem) for path in home.overlays.glob("*/*.npz")]
+        published = [last_revision(home.overlays.glob("*/*"))]
         if storage and (current := storage.current()):
+            if home.releases / current not in home.stored() and not may_take_over:
+                raise PlacewiseError("PLACEWISE_STORAGE belongs to another indexer: give its address with --server.")
             published.append(storage.revision(current))
         if max(published, default=0) > self._log.revision():
             raise PlacewiseError(
@@ -66,7 +68,7 @@ class Publisher:
         """The current release's id, and the revision that it has on disk."""
         if not (release := self._home.current()):
             return "", 0
-        return release.name, max((int(path.stem) for path in segments(self._home.overlay_of(release.name))), default=0)
+        return release.name, last_revision(segments(self._home.overlay_of(release.name)))
 
     def replay(self, snapshot: Snapshot, pending: Sequence[Edit] = ()) -> Overlay:
         """What the snapshot lacks of the log and of some edits that will follow it."""

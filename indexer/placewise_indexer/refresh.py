@@ -1,11 +1,13 @@
 """Replacing the release that a home serves. A failure changes nothing."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+from placewise.cases import Case
 from placewise.children import Child
 from placewise.errors import PlacewiseError, ReleaseError
 from placewise.release.folder import sync
@@ -33,18 +35,20 @@ def refresh(
     home.staging.mkdir(exist_ok=True)
     with indexer.switching, TemporaryDirectory(dir=home.staging) as staging:
         current = home.current()
+        cases = gate_cases(settings) if gated else []  # a bad file fails before the long build
+        # Unless it is asked for by name, what has just been rolled back is not built again.
+        alike = [current, *(() if any(inputs) or reset else home.stored()[-1:])] if current and only_if_changed else []
         inputs = inputs._replace(sources=inputs.sources or settings.sources)
         arguments = {
             "inputs": inputs.or_kept_in(current) if current and not reset else inputs,
             "parent": Path(staging),
             "previous": current,
             "settings": settings,
-            # The newest too, or the schedule would build again what has just been rolled back.
-            "unless_like": [current, *home.stored()[-1:]] if current and only_if_changed else [],
+            "unless_like": alike,
         }
         if built := _build(arguments, watched or not current, indexer.closing):
             if gated and current:
-                _pass_gate(indexer, built.folder)
+                _pass_gate(indexer, built.folder, cases)
             built = built._replace(folder=built.folder.rename(home.releases / built.folder.name))
             _serve(indexer, built.folder)
         with suppress(OSError):  # the refresh has happened, and at worst the schedule looks again too soon
@@ -65,14 +69,14 @@ def _build(arguments: dict[str, Any], shows_progress: bool, closing: threading.E
         child.close()
 
 
-def _pass_gate(indexer: Indexer, release: Path) -> None:
+def _pass_gate(indexer: Indexer, release: Path, cases: Sequence[Case]) -> None:
     try:
         live = indexer.live()
     except ReleaseError:  # anything is better than a damaged release
         return
     new, settings = indexer.publisher.open(release), indexer.settings
     check_size(live.places, new.places, settings.gate_size_change)
-    if cases := gate_cases(settings):
+    if cases:
         check_phrases(
             live, new.with_overlay(indexer.publisher.replay(new.snapshot)), cases, settings.gate_accuracy_drop
         )

@@ -19,19 +19,29 @@ class Releases:
     def find(self, release_id: str) -> Path:
         """The current one for an empty id."""
         release = self._home.releases / release_id if release_id else self._home.current()
+        if not release:
+            raise PlacewiseError("There is no release yet: run `placewise index refresh`.")
         if release not in self._home.stored():
             raise NotFoundError(f"no release has the id {release_id[:80]!r}; `placewise index list` shows them")
         return release
 
-    def before(self, release: Path) -> Path:
+    def served_before(self, release: Path) -> Path:
+        """What callers had seen until the last switch to it."""
+        earlier = self._log.served_before(release.name)
+        return self.find(earlier[-1]) if earlier else self.built_upon(release)
+
+    def built_upon(self, release: Path) -> Path:
+        """The release that it first replaced, which is never one that had been rolled back by then."""
         stored = self._home.stored()
-        if not (at := stored.index(release)):
+        older = stored[: stored.index(release)]
+        if not older:
             raise PlacewiseError(f"There is no release before {release.name}.")
-        return stored[at - 1]
+        replaced = [self._home.releases / name for name in self._log.served_before(release.name)[:1]]
+        return next((each for each in replaced if each in older), older[-1])
 
     def roll_back(self, release_id: str) -> Path:
         with self._alone():
-            release = self.find(release_id) if release_id else self.before(self.find(""))
+            release = self.find(release_id) if release_id else self.built_upon(self.find(""))
             self._indexer.switch(release)
             return release
 

@@ -7,8 +7,8 @@ from time import time
 
 import structlog
 
-from placewise.errors import PlacewiseError
 from placewise.release.home import built_at
+from placewise.serving.logs import Complaint
 from placewise.v1.index_service_pb2 import RefreshIndexRequest
 from placewise_indexer.index_service import IndexService
 from placewise_indexer.refresh import REFRESHED
@@ -25,30 +25,44 @@ class Schedule:
     def __init__(self, service: IndexService) -> None:
         self._service, self._indexer = service, service.indexer
         self.failures = 0  # of refreshes, in a row
-        self.problems: dict[str, str] = {}  # by chore
-        self._retry_at = 0.0
-        chores = {"refresh": (self._refresh, 0.5), "repair": (self._repair, REPAIR_INTERVAL_S)}
-        chores["record"] = service.releases.note_uses, NOTE_INTERVAL_S
-        for name, chore in chores.items():
-            threading.Thread(target=self._repeat, args=(name, *chore), name=name, daemon=True).start()
+        self._retry_at, self._pruned_at = 0.0, time()
+        self.behind = self._repeat("repair", self._repair, REPAIR_INTERVAL_S)
+        self._repeat("refresh", self._refresh, 0.5)
+        self._repeat("pruning", self._prune, REPAIR_INTERVAL_S)
+        self._repeat("noting the releases in use", service.releases.note_uses, NOTE_INTERVAL_S)
 
     def last_refresh(self) -> float:
         """When the sources were last looked at."""
         current = self._indexer.home.current()
         return self._indexer.log.time_of(REFRESHED) or (built_at(current).timestamp() if current else 0)
 
-    def _repeat(self, name: str, chore: Callable[[], None], interval_s: float) -> None:
-        while not self._indexer.closing.is_set():
-            try:
-                chore()
-                self.problems.pop(name, None)
-            except Exception as error:  # the next turn may work, and a dead thread never would
-                if self.problems.get(name) != str(error) and not self._indexer.closing.is_set():
-                    log.error(
-                        f"{name} failed", problem=str(error), exc_info=not isinstance(error, PlacewiseError | OSError)
-                    )
-                self.problems[name] = str(error)
-            self._indexer.closing.wait(interval_s)
+    def _repeat(self, name: str, chore: Callable[[], None], interval_s: float) -> Complaint:
+        closing, complaint = self._indexer.closing, Complaint(f"{name} failed")
+
+        def work() -> None:
+            while not closing.is_set():
+                try:
+                    chore()
+                    complaint.withdraw()
+                except Exception as error:  # the next turn may work, and a dead thread never would
+                    if not closing.is_set():
+                        complaint.make(error)
+                closing.wait(interval_s)
+
+        threading.Thread(target=work, name=name, daemon=True).start()
+        return complaint
+
+    def _prune(self) -> None:
+        """After every refresh, since those on demand can keep the schedule's own from ever being due."""
+        indexer = self._indexer
+        if (
+            indexer.settings.refresh_interval_h
+            and self.last_refresh() > self._pruned_at
+            and not indexer.switching.locked()
+        ):
+            self._pruned_at = time()
+            if pruned := self._service.releases.prune(indexer.settings.keep_releases)[0]:
+                log.info("pruned", releases=[release.name for release in pruned])
 
     def _repair(self) -> None:
         if self._indexer.home.current():
@@ -69,10 +83,8 @@ class Schedule:
             self._retry_at = time() + min(FIRST_RETRY_S * 2 ** min(self.failures, 20), longest_s)
             self.failures += 1
             raise
-        pruned, _ = self._service.releases.prune(indexer.settings.keep_releases)
         log.info(
             "refreshed" if refreshed.built else "no source has changed",
             release=refreshed.release.id,
             vanished_places=refreshed.vanished_place_count,
-            pruned=[release.name for release in pruned],
         )

@@ -85,6 +85,7 @@ def _place_arrays(places: Sequence[PlaceRecord], aliases: Sequence[list[Alias]])
         **sizes,
         **Strings.pack("place.id", (place.id for place in places)),
         **Strings.pack("place.name", (place.name for place in places)),
+        "place.own": np.array(own if any(own := [place.is_own for place in places]) else (), np.bool_),
         **Strings.pack("place.own_type", (place.own_type for place in places)),
         **Strings.pack("place.region_code", (place.region_code for place in places)),
         **Strings.pack("place.translation", (name for _, _, name in translations)),

@@ -53,6 +53,8 @@ def _checked(edit: Edit, snapshot: Snapshot, may_be_unknown: bool) -> int | None
             raise InvalidArgumentError(field, f"is longer than {limit:,} characters")
     if any(unicodedata.category(character) == "Cc" for character in edit.place_id + edit.alias):
         raise InvalidArgumentError("alias", "has a line break or another control character")
+    if "|" in edit.alias:
+        raise InvalidArgumentError("alias", "has a |: give each alias in an edit of its own")
     if not fold(edit.alias).strip("0123456789"):
         raise InvalidArgumentError("alias", "needs at least one letter")
     if not edit.remove and Phrase(edit.alias, snapshot.vocabulary).count > LONGEST_NAME:

@@ -79,6 +79,14 @@ def read_release(folder: Path) -> tuple[Manifest, Arrays]:
     return manifest, {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in paths}
 
 
+def count_places(folder: Path) -> int:
+    """Without verifying the release; 0 if it is too damaged to say."""
+    try:
+        return len(np.load(folder / "place.type.npy", mmap_mode="r"))
+    except (OSError, ValueError, EOFError):
+        return 0
+
+
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -4,7 +4,7 @@ It is a folder of segments, each named by the revision that it reaches. A segmen
 that it touches, so a later one simply wins, and one that starts from revision 0 makes all the earlier ones needless.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from placewise.errors import ReleaseError
 from placewise.vectors import PlaceVectors
 
 FORMAT_VERSION = 1
+_REMEDY = "Restart the indexer or, if none runs, run `placewise index list`: either writes it again."
 
 
 class EditedPlace(NamedTuple):
@@ -45,7 +46,7 @@ class Overlay(NamedTuple):
             with path.open("rb") as file, np.load(file) as stored:
                 fields, joined = orjson.loads(stored["fields"].tobytes()), stored["vectors"].astype(np.float32)
         except (BadZipFile, EOFError, KeyError, ValueError) as error:
-            raise ReleaseError(f"{path} is damaged ({error}). Restart the indexer to write it again.") from error
+            raise ReleaseError(f"{path} is damaged. {_REMEDY}") from error
         if fields["format_version"] > FORMAT_VERSION:
             raise ReleaseError(f"{path} was written by a newer Placewise. Upgrade Placewise to open it.")
         bounds = pairwise(accumulate((len(keys or ()) for _, _, keys, _ in fields["places"]), initial=0))
@@ -65,6 +66,10 @@ def segments(folder: Path) -> Sequence[Path]:
     return sorted(folder.glob("*.npz"))
 
 
+def last_revision(files: Iterable[str | Path]) -> int:
+    return max((int(path.stem) for path in map(Path, files) if path.suffix == ".npz"), default=0)
+
+
 def read_overlay(folder: Path, base: int = 0) -> Overlay:
     """All that has been published after a revision."""
     while True:
@@ -80,7 +85,7 @@ def _merged(folder: Path, base: int) -> Overlay:
     while chain and chain[-1].base > base:
         earlier = segment_path(folder, chain[-1].base)
         if not earlier.exists() and segments(folder)[-1:] == newest:
-            raise ReleaseError(f"{earlier} is missing. Restart the indexer to write it again.")
+            raise ReleaseError(f"{earlier} is missing. {_REMEDY}")
         chain.append(Overlay.load(earlier))
     places = {row: place for segment in reversed(chain) for row, place in segment.places.items()}
     return Overlay(base, chain[0].revision if chain else base, places)

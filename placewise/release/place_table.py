@@ -47,6 +47,7 @@ def _optional_arrays(arrays: Arrays) -> Arrays:
         "place.holders.offsets": none,
         "place.covered": arrays["place.members"],
         "place.covered.offsets": arrays["place.members.offsets"],
+        "place.own": np.zeros(0, np.bool_),
         "place.own_type": np.zeros(0, np.uint8),
         "place.own_type.offsets": none,
     }
@@ -66,6 +67,7 @@ class PlaceTable:
         self.prominences = arrays["place.prominence"].data  # log10 of the weighted population
         self.members = Lists(arrays, "place.members")  # of a metro, most populous first
         self.contexts = Lists(arrays, "place.context")  # the places that can qualify this one in a phrase
+        self.own = arrays["place.own"].data  # whether each is from a team's ontology; empty if none is
         self.tombstones = Tombstones(arrays)
         self._holders = Lists(arrays, "place.holders")  # outside the tree, smallest first; empty if only its metro
         self._covered = Lists(arrays, "place.covered")  # the outermost places that it holds outside the tree

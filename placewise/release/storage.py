@@ -1,5 +1,6 @@
 """A copy of the home's releases and overlays at an fsspec URL, through which gateways get them from the indexer."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,9 @@ from filelock import FileLock
 
 from placewise.errors import PlacewiseError, UnavailableError
 from placewise.release.home import Home, replacing
-from placewise.release.overlay import segments
+from placewise.release.overlay import last_revision, segments
+
+_SECRETS = re.compile(r"(?<=://)\S*(?=@)|(?<=\?)\S+")  # of a URL that a driver quotes
 
 
 class Storage:
@@ -30,7 +33,7 @@ class Storage:
 
     def revision(self, release_id: str) -> int:
         with _reaching():
-            return max((int(Path(name).stem) for name in self._segments(release_id)), default=0)
+            return last_revision(self._segments(release_id))
 
     def send_release(self, release: Path) -> None:
         with _reaching():
@@ -122,4 +125,5 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each of fsspec's drivers raises its own classes
-        raise UnavailableError(f"PLACEWISE_STORAGE cannot be used: {type(error).__name__}: {error}") from error
+        reason = _SECRETS.sub("***", f"{type(error).__name__}: {error}")
+        raise UnavailableError(f"PLACEWISE_STORAGE cannot be used: {reason}") from None

@@ -11,7 +11,7 @@ import grpc
 
 from placewise.errors import PlacewiseError
 from placewise.serving.statuses import Handler
-from placewise.settings import Settings
+from placewise.settings import Settings, reveal
 
 
 def is_loopback(host: str) -> bool:
@@ -21,8 +21,9 @@ def is_loopback(host: str) -> bool:
 
 def admin_tokens(settings: Settings, method: str) -> list[str]:
     """Those that are good for one of IndexService's methods. There are none where no token is asked for."""
-    tokens = [settings.admin_token, settings.watch_token if settings.admin_token and method == "WatchChanges" else None]
-    return [token.get_secret_value().strip() for token in tokens if token and token.get_secret_value().strip()]
+    if not (admin := reveal(settings.admin_token)):
+        return []
+    return [token for token in (admin, reveal(settings.watch_token) if method == "WatchChanges" else "") if token]
 
 
 def guarded(handler: Handler, tokens: Sequence[str]) -> Handler:

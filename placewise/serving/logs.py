@@ -5,6 +5,8 @@ import sys
 import structlog
 from structlog import processors
 
+from placewise.errors import PlacewiseError
+
 
 def configure_logs(level: str) -> None:
     structlog.configure(
@@ -17,3 +19,19 @@ def configure_logs(level: str) -> None:
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.PrintLoggerFactory(sys.stderr),
     )
+
+
+class Complaint:
+    """Logs why something that is tried again and again fails, once for each new reason."""
+
+    def __init__(self, event: str) -> None:
+        self._event, self.problem = event, ""
+
+    def make(self, error: Exception) -> None:
+        if str(error) != self.problem:
+            unexpected = not isinstance(error, PlacewiseError | OSError)
+            structlog.get_logger().error(self._event, problem=str(error), exc_info=unexpected and error)
+        self.problem = str(error)
+
+    def withdraw(self) -> None:
+        self.problem = ""

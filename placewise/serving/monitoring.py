@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from placewise.serving.server import address_of, listen
+from placewise.serving.server import address_of, cannot_listen, listen
 from placewise.settings import Settings
 
 if TYPE_CHECKING:
@@ -58,6 +58,9 @@ class Monitoring(ExitStack):
         self._registry = CollectorRegistry()
         folder = self.environment[_METRICS_FOLDER] = self.enter_context(TemporaryDirectory(prefix="placewise-"))
         MultiProcessCollector(self._registry, folder)
-        server, _ = start_http_server(port, host.strip("[]"), self._registry)
+        try:
+            server, _ = start_http_server(port, host.strip("[]"), self._registry)
+        except OSError as error:
+            raise cannot_listen(host, port, error.strerror) from error
         self.callback(server.shutdown)
         self.addresses["metrics"] = address_of(host, server.server_port)

@@ -45,7 +45,7 @@ def reserve_port(host: str, port: int) -> socket.socket:
         held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # the last run's closed connections may linger
         held.bind(address)
     except OSError as error:
-        raise _cannot_listen(host, port, error.strerror) from error
+        raise cannot_listen(host, port, error.strerror) from error
     held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
     held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
     return held
@@ -84,7 +84,7 @@ def listen(server: grpc.Server, host: str, port: int, credentials: grpc.ServerCr
     try:
         bound = server.add_secure_port(address, credentials) if credentials else server.add_insecure_port(address)
     except RuntimeError as error:
-        raise _cannot_listen(host, port, "the address is taken or not this machine's") from error
+        raise cannot_listen(host, port, "the address is taken or not this machine's") from error
     return address_of(host, bound)
 
 
@@ -92,7 +92,8 @@ def address_of(host: str, port: int) -> str:
     return f"[{host.strip('[]')}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def _cannot_listen(host: str, port: int, reason: str | None) -> PlacewiseError:
+def cannot_listen(host: str, port: int, reason: str | None) -> PlacewiseError:
     return PlacewiseError(
-        f"Cannot listen on {host}:{port}: {reason}. Stop the program that uses it, or choose another with --port."
+        f"Cannot listen on {host}:{port}: {reason}. Stop the program that uses it, or choose another with --port "
+        "or the PLACEWISE_ variable that names it."
     )

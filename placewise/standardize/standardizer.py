@@ -19,13 +19,13 @@ from placewise.standardize.bias import Bias
 from placewise.standardize.candidates import NO_CANDIDATES, WIDTH, CandidateFinder, Candidates
 from placewise.standardize.decision import Choice, biased, by_place, decide, further_places, names_no_place
 from placewise.standardize.degraded import could_mislead
-from placewise.standardize.edited import trusting_edits
 from placewise.standardize.explanation import explain_candidate, explain_hit
 from placewise.standardize.mentions import Mention, exact_mentions
 from placewise.standardize.phrase import Phrase
 from placewise.standardize.query import MAX_PHRASE_LENGTH, MAX_TOP_K, Answer, Explanation, Match, Mode, Query, Status
 from placewise.standardize.ranker import Ranker, Scored
 from placewise.standardize.similar import HITS, Doubt, needs_encoder, similar_mentions, whole_phrase_hits
+from placewise.standardize.vouched import trusting_vouched
 from placewise.vectors import Hit
 
 TOGETHER = 1024  # phrases of a batch that go through the stages at once, which bounds its memory
@@ -138,8 +138,9 @@ class Standardizer:
         lists = [self._find(task, WIDTH) for task in while_awaited(tasks)]
         if len(lists) < len(tasks):
             raise UnavailableError("the call was cancelled or passed its deadline")
+        has_own_names = bool(self.snapshot.edited or self.places.own)
         for task, scored in zip(tasks, self._ranker.score(lists), strict=True):
-            task.scored = trusting_edits(scored, task.phrase, self.snapshot) if self.snapshot.edited else scored
+            task.scored = trusting_vouched(scored, task.phrase, self.snapshot) if has_own_names else scored
 
     def _find(self, task: _Task, width: int) -> Candidates:
         return self._finder.find(task.phrase, task.mentions, task.scope, task.bias, task.searched, width)

@@ -61,6 +61,8 @@ def test_the_commands_from_import_to_export(small_home, tmp_path, placewise):
     [
         ("place_id,alias,remove\nx,y,true\n", "rename the column 'remove'"),
         ("place_id,alias,action\nx,y,drop\n", "line 2"),
+        ("place_id,alias,Actions\nx,y,Remove\n", "rename the column 'actions'"),
+        ("place_id,alias\nx,Portland, OR\n", "line 2 has more cells"),
     ],
 )
 def test_a_file_whose_intent_is_unclear_is_refused(tmp_path, text, message):

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 import trustme
 
@@ -7,7 +9,6 @@ from placewise.client import Client
 from placewise.errors import PlacewiseError, ServerError, UnauthenticatedError
 from placewise.serving import access
 from placewise.settings import Settings
-from placewise_app.serving import start_gateway
 from placewise_gateway import forwarding
 from placewise_gateway.server import Gateway
 from placewise_indexer.server import IndexerServer
@@ -86,7 +87,7 @@ def test_mutual_tls_on_both_servers_and_between_them(own_home, identity):
     indexer = IndexerServer(
         Settings(home=own_home, indexer_port=0, admin_token="a", watch_token="w", **files), public=True
     )
-    gateway = start_gateway(
+    gateway = Gateway(
         Settings(home=own_home, port=0, indexer_address=indexer.address, watch_token="w", poll_interval_s=3600, **files)
     )
     for tls in (None, Tls(ours.ca), theirs._replace(ca=ours.ca), ours._replace(ca=theirs.ca)):
@@ -101,8 +102,20 @@ def test_mutual_tls_on_both_servers_and_between_them(own_home, identity):
     indexer.stop()
 
 
+def test_a_loopback_call_never_goes_through_a_proxy(own_home, monkeypatch):
+    indexer = IndexerServer(Settings(home=own_home, indexer_port=0), public=True)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_grpc_proxy", "example.invalid")
+        with AdminClient(indexer.address, timeout_s=10) as admin:
+            assert admin.list_releases().releases
+    indexer.stop()
+
+
 def test_tls_files_that_cannot_work_are_named(identity):
     ours, theirs = identity("ours"), identity("theirs")
+    with pytest.raises(PlacewiseError, match="go together"):
+        Client("127.0.0.1:1", tls=Tls(cert=ours.cert))
     with pytest.raises(PlacewiseError, match="needs both"):
         access.server_credentials(Settings(tls_client_ca=ours.ca))
     with pytest.raises(PlacewiseError, match="not a certificate, its key"):

@@ -7,7 +7,7 @@ from placewise.errors import PlacewiseError, UnavailableError
 from placewise.release.home import Home
 from placewise.settings import Settings
 from placewise_app.embedded import open_admin, open_follower
-from placewise_app.serving import start_gateway
+from placewise_gateway.server import Gateway
 from placewise_indexer import publisher
 from placewise_indexer.server import IndexerServer
 from tests.waiting import eventually
@@ -17,7 +17,7 @@ NEVER_S = 3600
 
 
 def test_a_caller_with_a_revision_need_not_wait_for_the_next_poll(own_home):
-    gateway = start_gateway(Settings(home=own_home, port=0, poll_interval_s=NEVER_S))
+    gateway = Gateway(Settings(home=own_home, port=0, poll_interval_s=NEVER_S))
     with open_admin(Settings(home=own_home)) as admin, Client(gateway.address) as client:
         revision = admin.add_alias(GHENT, "Zzyxville").revision
         assert client.standardize(standardize_request("Zzyxville", min_edit_revision=revision)).filter_ids == [GHENT]
@@ -28,7 +28,7 @@ def test_a_caller_with_a_revision_need_not_wait_for_the_next_poll(own_home):
 
 def test_the_indexers_stream_brings_news_without_polling(own_home):
     indexer = IndexerServer(Settings(home=own_home), public=False)
-    gateway = start_gateway(Settings(home=own_home, port=0, poll_interval_s=NEVER_S))
+    gateway = Gateway(Settings(home=own_home, port=0, poll_interval_s=NEVER_S))
     with open_admin(Settings(home=own_home)) as admin, Client(gateway.address) as client:
         for alias in ("Zzyxville", "Qwoptown"):
             revision = admin.add_alias(GHENT, alias).revision
@@ -71,9 +71,13 @@ def test_a_gateway_needs_nothing_but_the_storage(own_home, tmp_path, refresh_sma
 
     with pytest.raises(PlacewiseError, match="runs with PLACEWISE_STORAGE"), open_admin(Settings(home=own_home)):
         pass
+    with pytest.raises(PlacewiseError, match="runs with PLACEWISE_STORAGE"):
+        IndexerServer(Settings(home=own_home), public=False)
 
     shutil.rmtree(own_home)
     fresh = open_follower(reader.model_copy(update={"home": tmp_path / "another pod"})).standardizer
     assert fresh.standardize("Zzyxville").filter_ids == [GHENT]
-    with pytest.raises(PlacewiseError, match="Gateways have been given 6 edits"), open_admin(writer):
+    with pytest.raises(PlacewiseError, match="belongs to another indexer"), open_admin(reader):
         pass
+    with pytest.raises(PlacewiseError, match="Gateways have been given 6 edits"):
+        IndexerServer(writer.model_copy(update={"indexer_port": 0}), public=True)

@@ -15,7 +15,7 @@ from placewise.settings import Settings
 from placewise.v1 import place_pb2
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
-from placewise_app.serving import start_gateway
+from placewise_gateway.server import Gateway
 
 BOSTON, METRO = "geonames:4930956", "metro:4930956"
 
@@ -98,7 +98,7 @@ def test_the_client_raises_typed_errors(client, small_home):
         client.get_place("geonames:0")
     with pytest.raises(InvalidArgumentError, match=r"^phrase: is longer than 256"):
         client.standardize("x" * 300)
-    stopped = start_gateway(Settings(home=small_home, port=0))
+    stopped = Gateway(Settings(home=small_home, port=0))
     stopped.stop()
     with Client(stopped.address) as orphan, pytest.raises(ServerError, match="UNAVAILABLE"):
         orphan.get_info()

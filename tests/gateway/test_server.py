@@ -11,8 +11,8 @@ from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
 from placewise.v1.rerank_service_pb2 import RerankRequest
 from placewise.v1.rerank_service_pb2_grpc import RerankServiceStub
-from placewise_app.serving import start_gateway
 from placewise_gateway.place_service import PlaceService
+from placewise_gateway.server import Gateway
 
 GHENT = "geonames:2797656"
 SERVING = health_pb2.HealthCheckResponse.SERVING
@@ -40,7 +40,7 @@ def hold(monkeypatch):
 
 def test_stopping_fails_health_and_lets_a_call_in_flight_finish(small_home, hold):
     gate = hold(PlaceService, "Standardize")
-    gateway = start_gateway(Settings(home=small_home, port=0))
+    gateway = Gateway(Settings(home=small_home, port=0))
     with grpc.insecure_channel(gateway.address) as channel:
         health = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())
         assert next(health).status == SERVING
@@ -57,7 +57,7 @@ def test_stopping_fails_health_and_lets_a_call_in_flight_finish(small_home, hold
 
 def test_a_flood_of_rerank_calls_is_refused_and_starves_nothing(small_home, hold):
     gate = hold(Reranker, "rerank")
-    gateway = start_gateway(Settings(home=small_home, port=0, handler_threads=2, max_waiting_calls=8))
+    gateway = Gateway(Settings(home=small_home, port=0, handler_threads=2, max_waiting_calls=8))
     with grpc.insecure_channel(gateway.address) as channel:
         rerank = RerankServiceStub(channel).Rerank
         ended, calls = threading.Semaphore(0), [rerank.future(RerankRequest(query="tea")) for _ in range(20)]

@@ -81,7 +81,7 @@ def test_an_alias_that_a_better_known_place_has_is_reported(admin):
     assert BASTOGNE not in ids(outranked.after)
 
 
-@pytest.mark.parametrize("alias", ["", " - ", "1234", "a\nb", "x" * 101, "word " * 11])
+@pytest.mark.parametrize("alias", ["", " - ", "1234", "a\nb", "x" * 101, "a|b", "word " * 11])
 def test_an_alias_that_could_never_match_is_refused(admin, alias):
     with pytest.raises(InvalidArgumentError, match=r"^alias: "):
         admin.add_alias(GHENT, alias)

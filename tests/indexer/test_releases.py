@@ -8,9 +8,9 @@ from placewise.client import Client
 from placewise.errors import NotFoundError, PlacewiseError
 from placewise.release.home import Home
 from placewise.settings import Settings
-from placewise.v1.index_service_pb2 import CHANGE_KIND_REMOVED
+from placewise.v1.index_service_pb2 import CHANGE_KIND_ADDED, CHANGE_KIND_REMOVED
 from placewise_app.embedded import open_admin
-from placewise_app.serving import start_gateway
+from placewise_gateway.server import Gateway
 from placewise_indexer.server import IndexerServer
 from tests.waiting import eventually
 
@@ -38,7 +38,12 @@ def test_edits_outlive_refresh_and_rollback_even_while_their_place_is_gone(admin
         admin.rollback()
     with pytest.raises(NotFoundError):
         admin.rollback("../releases")
-    assert admin.rollback(refreshed.release.id).vanished_place_count == 1
+    assert [(each.id, each.kind) for each in admin.compare_releases()] == [(BASTOGNE, CHANGE_KIND_ADDED)]
+
+    # What follows a rollback is compared with, and goes back to, what was served and not what was rejected.
+    assert admin.refresh([source_without(without_bastogne)], only_if_changed=True).vanished_place_count == 1
+    assert [(each.id, each.kind) for each in admin.compare_releases()] == [(BASTOGNE, CHANGE_KIND_REMOVED)]
+    assert admin.rollback().release.id == first.id
 
 
 def test_the_gate_stops_a_truncated_source_and_one_that_breaks_labelled_phrases(own_home, source_without, tmp_path):
@@ -64,7 +69,7 @@ def test_a_refresh_replaces_a_damaged_release(admin, own_home, resolve):
 def test_the_schedule_follows_the_source_without_a_failed_call_and_leaves_a_rollback_alone(own_home, source_without):
     source = source_without(without_bastogne)
     settings = Settings(home=own_home, port=0, indexer_port=0, sources=[source], refresh_interval_h=1e-9)
-    gateway, seen, done = start_gateway(settings), [], threading.Event()
+    gateway, seen, done = Gateway(settings), [], threading.Event()
 
     def ask():
         with Client(gateway.address) as client:
@@ -108,7 +113,7 @@ def test_pruning_spares_the_current_release_recent_ones_and_one_that_a_gateway_i
     frozen.mkdir()
     (frozen / "releases").symlink_to(Home(own_home).releases)
     Home(frozen).switch(Home(own_home).releases / stuck)
-    gateway = start_gateway(Settings(home=frozen, port=0, indexer_address=indexer.address))
+    gateway = Gateway(Settings(home=frozen, port=0, indexer_address=indexer.address))
     try:
         with AdminClient(indexer.address) as admin:
             eventually(lambda: list(admin.prune(1, validate_only=True).in_use_ids) == [stuck])

@@ -99,6 +99,8 @@ def import_edits(
         with _editing(server, home) as admin:
             result = admin.import_alias_edits((edit for _, edit in rows), validate_only=dry_run)
     except InvalidArgumentError as error:
+        if not error.field.startswith("edits["):
+            raise
         line = rows[int(error.field.removeprefix("edits[").removesuffix("]"))][0]
         raise PlacewiseError(f"{file}, line {line}: {error.problem}. Nothing was imported.") from error
     _show(result, dry_run, as_json)
@@ -139,8 +141,8 @@ def export(server: Server = None, home: HomeFolder = None) -> None:
 def _editing(server: str | None, home: Path | None) -> Iterator["Admin"]:
     from placewise_app.embedded import ensure_release
 
-    if not server:
-        ensure_release(load_settings(home=home))
+    if not (server or (settings := load_settings(home=home)).indexer_address):
+        ensure_release(settings)
     with admin_for(server, home) as admin:
         yield admin
 

@@ -118,7 +118,7 @@ def prune(
 
 @app.command()
 def changes(
-    old: Annotated[str, typer.Argument(metavar="[FROM]", show_default="the release before TO")] = "",
+    old: Annotated[str, typer.Argument(metavar="[FROM]", show_default="the release served before TO")] = "",
     new: Annotated[str, typer.Argument(metavar="[TO]", show_default="the current release")] = "",
     server: Server = None,
     home: HomeFolder = None,

@@ -56,11 +56,13 @@ def open_client(server: str) -> "Client":
 
 def admin_for(server: str | None, home: Path | None) -> AbstractContextManager["Admin"]:
     from placewise.admin import AdminClient
+    from placewise.settings import reveal
     from placewise_app.embedded import open_admin
 
     settings = load_settings(home=home)
-    token = settings.admin_token.get_secret_value() if settings.admin_token else None
-    return AdminClient(server, token, tls=settings.client_tls()) if server else open_admin(settings)
+    if address := server or settings.indexer_address:
+        return AdminClient(address, reveal(settings.admin_token), tls=settings.client_tls())
+    return open_admin(settings)
 
 
 def open_input(path: Path) -> TextIO:
