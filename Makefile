@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PYTHONS ?= $(PYTHON)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # Where the benchmark finds traffic.tsv and the other measuring files. Without them it writes its own phrases.
 DATA ?= ../shared/data
 
@@ -9,7 +10,7 @@ DATA ?= ../shared/data
 serve: setup
 	$(BIN)/placewise serve
 
-platform: setup-train
+platform: .venv/.platform
 	$(BIN)/python -m deploy.local
 
 setup: .venv/.serve
@@ -23,15 +24,19 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/.train: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[platform,train,dev]'
+.venv/.platform: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[platform]'
 	touch $@ .venv/.serve
 
+.venv/.train: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[platform,train,dev]'
+	touch $@ .venv/.serve .venv/.platform
+
 test: lint
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-platform: setup-train
-	TEST_PLATFORM=1 $(BIN)/pytest tests/contract tests/platform tests/deploy
+	TEST_PLATFORM=1 $(PYTEST) tests/contract tests/platform tests/deploy
 
 test-install: setup-train
 	TEST_PYTHONS="$(PYTHONS)" $(BIN)/pytest tests/install

@@ -6,21 +6,13 @@ It needs 4 GB of temporary disk.
 
 import csv
 import random
-import resource
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
-from rich.console import Console
-from rich.table import Table
-
-from benchmarks.harness import PLACEWISE
+from benchmarks.harness import PLACEWISE, measure
+from benchmarks.report import print_table
 from placewise.standardize.standardizer import Standardizer
 from placewise.tables import read_rows
 from placewise_app.embedded import open_standardizer
@@ -33,12 +25,6 @@ MOST_SECONDS, MOST_GROWTH = 60, 1.15  # growth: of memory, at ten times the rows
 COPY = """import csv, sys
 with open(sys.argv[1], newline="", encoding="utf-8") as a, open(sys.argv[2], "w", newline="", encoding="utf-8") as b:
     csv.writer(b).writerows(csv.reader(a))"""
-
-
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float  # of the largest process, mapped files included
 
 
 def distinct_phrases(data: Path, standardizer: Standardizer) -> list[str]:
@@ -65,19 +51,6 @@ def write_people(path: Path, locations: Iterable[str]) -> None:
         )
 
 
-def measure(command: Sequence[object]) -> Cost:
-    started, before, peak = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN), 0
-    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, *(each.memory_info().rss for each in (process, *process.children())))
-            time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"{command} failed")
-    cpu_seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-    return Cost(time.perf_counter() - started, cpu_seconds, peak / 2**20)
-
-
 def main(data: Path, folder: Path) -> list[str]:
     """Returns the bars missed."""
     phrases, chance = distinct_phrases(data, open_standardizer()), random.Random(1)
@@ -100,17 +73,18 @@ def main(data: Path, folder: Path) -> list[str]:
     lines.write_text("\n".join(phrases), encoding="utf-8")
     line_mode = measure([*PLACEWISE, "standardize", "--input", lines, "--json"])
 
-    table = Table("run", "rows", "distinct", "seconds", "CPU seconds", "peak MB")
-    for name, rows, distinct, cost in (
+    runs = (
         ("csv module's copy", ROWS, DISTINCT, copy),
         ("backfill", ROWS, DISTINCT, usual),
         ("backfill", 10 * ROWS, DISTINCT, larger),
         ("backfill of numbers", ROWS // 10, ROWS // 10, fewer_distinct),
         ("backfill of numbers", ROWS, ROWS, all_distinct),
         ("--input --json", DISTINCT, DISTINCT, line_mode),
-    ):
-        table.add_row(name, f"{rows:,}", f"{distinct:,}", *(f"{figure:.1f}" for figure in cost))
-    Console(width=120).print(table)
+    )
+    header = ["run", "rows", "distinct", "seconds", "CPU seconds", "peak MB"]
+    print_table(
+        "Backfill", header, [[name, f"{rows:,}", f"{distinct:,}", *cost] for name, rows, distinct, cost in runs]
+    )
     shares = {
         "a million rows in a minute": usual.seconds / MOST_SECONDS,
         "memory at ten times the rows": larger.peak_mb / usual.peak_mb / MOST_GROWTH,

@@ -21,10 +21,16 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def _shared(tmp_path_factory):
+    """A folder that all of a run's processes see."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own
+
+
 @pytest.fixture(scope="session")
 def home(tmp_path_factory):
     """Holds the default release, built by a real first run. Set TEST_HOME to keep it between runs."""
-    path = Path(os.environ.get("TEST_HOME") or tmp_path_factory.mktemp("home"))
+    path = Path(os.environ.get("TEST_HOME") or _shared(tmp_path_factory) / "default-home")
     open_standardizer(Settings(home=path))
     return path
 

@@ -17,7 +17,7 @@ from placewise.inference import Model, ModelInputs
 from placewise.places import Alias, PlaceType
 from placewise.release.alias_table import alias_keys
 from placewise.release.columns import hash_key
-from placewise.release.place_table import NONE, PlaceTable
+from placewise.release.place_table import PlaceTable
 from placewise.text import fold, script_of
 
 MAX_LENGTH = 48  # bytes, the two boundary marks included
@@ -43,14 +43,10 @@ def phrase_prompts(scripts: Sequence[int]) -> NDArray[np.int32]:
 
 def place_prompts(places: PlaceTable) -> NDArray[np.int32]:
     """[places, PROMPT_FIELDS]. Containers are known by the hashes of their names, so any ontology fits."""
-    containers = [(0, 0)] * len(places)
-    for row, parent in enumerate(places.parents):
-        country, division = (0, 0) if parent == NONE else containers[parent]
-        if places.types[row] == PlaceType.COUNTRY:
-            country = _hashed(places.names[row])
-        elif places.types[row] == PlaceType.ADMIN1:
-            division = _hashed(places.names[row])
-        containers[row] = country, division
+    containers = np.zeros((len(places), 2), np.int32)
+    for column, level in enumerate((PlaceType.COUNTRY, PlaceType.ADMIN1)):
+        for row in np.flatnonzero(places.arrays["place.type"] == level).tolist():  # an inner one comes later, and wins
+            containers[row : places.ends[row], column] = _hashed(places.names[row])
     buckets = popularity_bucket(places.arrays["place.prominence"])
     columns = places.arrays["place.type"] + _FIRST_TYPE, buckets + _FIRST_BUCKET, containers
     return np.column_stack(columns).astype(np.int32)

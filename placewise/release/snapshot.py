@@ -38,6 +38,10 @@ class Snapshot:
         edited = self._edited_entries.get(key)
         return self.table.entries(key) if edited is None else edited
 
+    def has_own_names(self, row: int) -> bool:
+        """Whether a team has named the place, by an edit or in its ontology."""
+        return row in self.edited or bool(self.places.own and self.places.own[row])
+
     def with_overlay(self, overlay: Overlay) -> "Snapshot":
         later = copy.copy(self)
         later.revision, later.edited = overlay.revision, {**self.edited, **overlay.places}

@@ -55,7 +55,11 @@ def exact_mentions(phrase: Phrase, snapshot: Snapshot) -> list[Mention]:
             mask |= 1 << last
             crosses_break = phrase.breaks & mask & mask - 1
             if crosses_break and len(spelt) <= 2 * mask.bit_count():
-                break  # "MA/RI" is two codes, not a name
+                # "MA/RI" is two codes, not a name, but a team may have vouched for "R&D".
+                if mask == phrase.all and crosses_break & phrase.ampersands == crosses_break:
+                    own = [entry for entry in entries_of(spelt) if snapshot.has_own_names(entry >> KIND_BITS)]
+                    found += [Mention(start, last + 1, mask, own)] if own else []
+                break
             if not phrase.is_ascii:
                 folded += phrase.keys[last]
                 # A few characters cut out of a Chinese word transliterate to some village's name far too often.

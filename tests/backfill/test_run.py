@@ -9,6 +9,7 @@ import pytest
 from placewise.errors import PlacewiseError, UnavailableError
 from placewise.places import AliasKind
 from placewise.release.overlay import EditedPlace, Overlay
+from placewise.standardize.standardizer import Standardizer
 from placewise.wire.standardize import from_answer
 from placewise_app.answering import pool
 from placewise_app.backfill import phrases, run
@@ -42,10 +43,9 @@ def in_turn(*engines):
 
 
 def altered(standardizer, **parts):
-    other = copy.copy(standardizer)
-    other.snapshot = copy.copy(standardizer.snapshot)
-    vars(other.snapshot).update(parts)
-    return other
+    snapshot = copy.copy(standardizer.snapshot)
+    vars(snapshot).update(parts)
+    return Standardizer(snapshot)
 
 
 class Down:

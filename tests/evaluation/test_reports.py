@@ -115,7 +115,7 @@ def test_comparing_releases_needs_no_training_library(placewise, small_home, ref
     aliases.write_text(f"{GHENT}\tGent\tnick=Stroppenstad\n")
     refresh_small(home, Inputs(aliases=[aliases]))
     file = json_lines({"query": "Stroppenstad", "accept": [GHENT]}, {"query": "Namur", "accept": [NAMUR]})
-    blocked = "import sys, placewise_app.cli as c; sys.modules.update(dict.fromkeys(c._TRAIN_EXTRA)); c.main()"
+    blocked = "import sys, placewise_app.cli as c; sys.modules.update(dict.fromkeys(c._EXTRAS)); c.main()"
     command = [sys.executable, "-c", blocked, "eval", "compare", file, "--home", home, "--old", first, "--json"]
     forward = subprocess.run(command, capture_output=True, check=True)
     assert [(each["kind"], each["query"]) for each in json.loads(forward.stdout)["changes"]] == [

@@ -1,8 +1,10 @@
 """Incremental alias acquisition (the paper's section 6.3 and Table 4), through the code that serves edits."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ from placewise.release.overlay import Overlay
 from placewise.standardize.query import MAX_PHRASE_LENGTH, Answer, Mode, Query
 from placewise.standardize.standardizer import Standardizer
 from placewise.text import fold
-from placewise_indexer.edits import Edit, Paths, edited_places
+from placewise_indexer.edits import Edit, Paths, alias_identity, edited_places
 from placewise_trainer.evaluation.bootstrap import Interval, clustered_bootstrap
 from placewise_trainer.evaluation.known_target import DEPTH, rank_of, target_metrics
 from placewise_trainer.evaluation.report import Cell, Report, Table
@@ -55,15 +57,23 @@ def measure_edits(release: Standardizer, limit: int, mode: Mode, progress: Progr
         ]
     progress.advance(task)
     start = target_metrics(before[0]).mean(axis=0).tolist()
+    distinct = len({alias_identity(case.text) for case in added})
     note = (
         f"{len(added):,} aliases of {len(edited):,} places, which no model has seen; {len(controls):,} controls. "
-        f"Before the edits, Recall@1 is {start[0]:.3f} and Recall@5 {start[1]:.3f}. Intervals are paired, by place."
+        f"Before the edits, Recall@1 is {start[0]:.3f} and Recall@5 {start[1]:.3f}. Intervals are paired, by place. "
+        f"{distinct:,} of the aliases are distinct and only one place can be first, so Recall@1 is at most about "
+        f"{distinct / len(added):.3f}. By alias, any place that was given it counts."
     )
     plain = {
         path: {name: cell._asdict() if isinstance(cell, Interval) else cell for name, cell in row.items()}
         for path, row in figures.items()
     }
-    data = {"aliases": len(added), "before": {"recall_at_1": start[0], "recall_at_5": start[1]}, "paths": plain}
+    data = {
+        "aliases": len(added),
+        "distinct": distinct,
+        "before": {"recall_at_1": start[0], "recall_at_5": start[1]},
+        "paths": plain,
+    }
     worst = Table("Not first with both paths", ["alias", "place", "rank"], failures)
     return Report(
         "Alias edits", data, [Table.of_figures("After the edits", "path", figures)], worst=worst, notes=[note]
@@ -91,6 +101,14 @@ def _ranks(standardizer: Standardizer, cases: Sequence[HeldOut], mode: Mode) -> 
     ]
 
 
+def _best_ranks(cases: Sequence[HeldOut], ranks: Sequence[int]) -> list[float]:
+    """For each distinct alias, of all the places that were given it."""
+    best = defaultdict[str, float](lambda: math.inf)
+    for case, rank in zip(cases, ranks, strict=True):
+        best[alias_identity(case.text)] = min(best[alias_identity(case.text)], rank or math.inf)
+    return list(best.values())
+
+
 def _figures(
     asked: Sequence[Sequence[HeldOut]], before: Sequence[list[int]], after: Sequence[list[int]]
 ) -> dict[str, Cell]:
@@ -101,6 +119,7 @@ def _figures(
     recall_at_1, recall_at_5, _ = target_metrics(after[0]).mean(axis=0).tolist()
     return {
         "recall_at_1": recall_at_1,
+        "recall_at_1_by_alias": fmean(best == 1 for best in _best_ranks(asked[0], after[0])),
         "recall_at_5": recall_at_5,
         "canonical_recall_at_5_change": change(1, lambda ranks: target_metrics(ranks)[:, 1]),
         "control_ndcg_at_10_change": change(
