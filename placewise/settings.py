@@ -82,6 +82,10 @@ class Settings(BaseSettings):
     judge_temperature: float = Field(default=0.0, ge=0)  # some models accept only 1
     verifier_key: SecretStr | None = None
 
+    @property
+    def has_backends(self) -> bool:
+        return bool(self.triton_address or self.milvus_uri)
+
     def client_tls(self) -> "Tls | None":
         """For calls to Placewise's own servers."""
         from placewise.channels import Tls

@@ -28,7 +28,7 @@ class Snapshot:
         model = folder / ENCODER
         self.encoder = choose_encoder(model, places, settings) if settings else open_encoder(model, places)
         self.vectors = choose_store(self.manifest.id, places, settings) if settings else FaissStore(arrays, places)
-        self.is_remote = bool(settings and (settings.triton_address or settings.milvus_uri))
+        self.is_remote = bool(settings and settings.has_backends)
         self.revision = 0  # of the last edit applied
         self.edited: Mapping[int, EditedPlace] = {}
         self._edited_entries: Mapping[str, list[int]] = {}

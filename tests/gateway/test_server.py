@@ -1,4 +1,5 @@
 import threading
+import time
 from types import SimpleNamespace
 
 import grpc
@@ -11,6 +12,7 @@ from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_service_pb2_grpc import PlaceServiceStub
 from placewise.v1.rerank_service_pb2 import RerankRequest
 from placewise.v1.rerank_service_pb2_grpc import RerankServiceStub
+from placewise_gateway.admission import QUICK_S
 from placewise_gateway.place_service import PlaceService
 from placewise_gateway.server import Gateway
 
@@ -53,6 +55,20 @@ def test_stopping_fails_health_and_lets_a_call_in_flight_finish(small_home, hold
         gate.go.set()
         assert call.result(30).filter_ids == [GHENT]
         stopping.join()
+
+
+def test_a_slow_single_call_does_not_hold_up_those_that_come_later(small_home, hold):
+    gate = hold(PlaceService, "GetInfo")
+    gateway = Gateway(Settings(home=small_home, port=0))
+    with grpc.insecure_channel(gateway.address) as channel:
+        stub = PlaceServiceStub(channel)
+        slow = stub.GetInfo.future(pb.GetInfoRequest())
+        assert gate.entered.wait(30)
+        time.sleep(2 * QUICK_S)
+        assert stub.Standardize(pb.StandardizeRequest(phrase="Ghent"), 30).filter_ids == [GHENT]
+        assert not slow.done()
+        gate.go.set()
+    gateway.stop()
 
 
 def test_a_flood_of_rerank_calls_is_refused_and_starves_nothing(small_home, hold):
