@@ -155,6 +155,23 @@ def test_an_indexer_never_starts_over_edits_that_its_log_has_lost(own_home):
         pass
 
 
+def test_a_log_of_format_1_is_served(own_home, resolve):
+    """Written out here, so that a change to the schema cannot change it too."""
+    database = sqlite3.connect(Home(own_home).log_file)
+    database.executescript(f"""
+        CREATE TABLE edits (revision INTEGER PRIMARY KEY, time, place_id, alias, remove, paths, author, reason);
+        CREATE TABLE switches (release, previous);
+        CREATE TABLE times (event PRIMARY KEY, time);
+        INSERT INTO edits VALUES (1, 1.8e9, '{GHENT}', 'Zzyxville', 0, 3, 'a', '');
+        INSERT INTO edits VALUES (2, 1.8e9, '{GHENT}', 'Gand', 1, 3, '', '');
+        PRAGMA user_version = 1;
+    """)
+    database.close()
+    with open_admin(Settings(home=own_home)) as admin:
+        assert [edit.author for edit in admin.list_alias_edits()] == ["a", ""]
+    assert resolve("Zzyxvile") == [GHENT] != resolve("Gand")
+
+
 def test_a_newer_log_is_refused(own_home):
     database = sqlite3.connect(Home(own_home).log_file)
     database.execute("PRAGMA user_version = 99")

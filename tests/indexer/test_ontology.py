@@ -126,12 +126,14 @@ def test_a_comma_is_part_of_an_alias_where_other_marks_divide_them(tmp_path):
 def test_many_problems_are_reported_at_once_by_row(tmp_path):
     text = (
         "id,name,parent,lat,lon\na,A,\na,Again,\nb,B,nowhere\nc,C,d\nd,D,c\ne,E,d\nf,,\ng,G,,95,0\nh,H,h\ni,I,,1,2,3\n"
+        "j|k,J,\n"
     )
     with pytest.raises(PlacewiseError) as raised:
         tables_of(write(tmp_path / "t.csv", text))
     assert sorted(str(raised.value).splitlines()) == [
         "t.csv, line 10: cycle of parents: 'h' -> 'h'",
         "t.csv, line 11: more cells than headings; quote a cell that has the separator",
+        "t.csv, line 12: an id cannot hold |, which divides the ids in a list",
         "t.csv, line 3: duplicate id 'a', which t.csv, line 2 has too",
         "t.csv, line 4: missing parent: no place has the id 'nowhere'",
         "t.csv, line 5: cycle of parents: 'c' -> 'd' -> 'c'",

@@ -140,7 +140,7 @@ def test_kept_files_may_name_a_place_that_has_been_removed(tmp_path):
 
 def test_a_release_without_the_optional_arrays_opens(tmp_path):
     built = build(tmp_path, towns(tmp_path, alpha=300_000, beta=900))
-    optional = ("place.holders", "place.covered", "place.own_type")
+    optional = ("place.holders", "place.covered", "place.own")
     old = PlaceTable(
         {name: each for name, each in read_release(built.folder)[1].items() if not name.startswith(optional)}
     )

@@ -82,6 +82,8 @@ def _entry(row: Mapping[str, Any], file: str, number: int, some_cell: Callable[.
     grouped = cells.is_grouped(get("prominence")) and not some_cell("prominence", cells.has_decimals)
     if not (place_id := text(get("id"), "id")):
         raise ValueError("the id is missing")
+    if "|" in place_id:
+        raise ValueError("an id cannot hold |, which divides the ids in a list")
     name = cells.name(get("name"))
     code = text(get("region_code"), "region_code")
     place = PlaceRecord(
