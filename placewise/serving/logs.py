@@ -17,7 +17,8 @@ def configure_logs(level: str) -> None:
             structlog.dev.ConsoleRenderer() if sys.stderr.isatty() else processors.JSONRenderer(),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        # One write for a line and its end, since a gateway's workers share the stream.
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
 
 
