@@ -18,10 +18,14 @@ class Usage(NamedTuple):
 ALLOWED = Usage(memory_mb=8, threads=4, descriptors=2, mapped_files=2, children=0)  # pools add threads as needed
 
 
-def usage_of(process: psutil.Process) -> Usage:
+def usage_of(process: psutil.Process, port: int = 0) -> Usage:
+    """Open connections to `port` are left out: as they age, callers move from one worker to another."""
+    callers = sum(
+        each.laddr.port == port and each.status == psutil.CONN_ESTABLISHED for each in process.net_connections()
+    )
     maps = process.memory_maps()
     memory = sum(each.anonymous + each.swap for each in maps) / 2**20
-    return Usage(memory, process.num_threads(), process.num_fds(), len(maps), len(process.children()))
+    return Usage(memory, process.num_threads(), process.num_fds() - callers, len(maps), len(process.children()))
 
 
 def levels(samples: Sequence[Usage]) -> tuple[Usage, Usage]:

@@ -77,6 +77,7 @@ def repeat(work: Work, seconds: float) -> dict[str, int]:
 def soak(home: Path, address: str, server: psutil.Process, seconds: float) -> list[str]:
     """Returns what failed."""
     samples: dict[psutil.Process, list[Usage]] = {each: [] for each in (server, *server.children(recursive=True))}
+    port = int(address.rpartition(":")[2])
     with Client(address, connections=8) as client, AdminClient(address, timeout_s=REFRESH_S) as admin:
         changes = Changes(client, admin, Home(home))
         changes.refresh()  # so that every release of the run is built alike, whatever built the home
@@ -91,7 +92,7 @@ def soak(home: Path, address: str, server: psutil.Process, seconds: float) -> li
             "rerank": (reads.rerank, 0.2),
             "edit": (changes.edit, 0.5),
             "refresh, rollback, prune": (changes.change_release, 2),
-            "sample": (lambda _: [taken.append(usage_of(each)) for each, taken in samples.items()], 0.5),
+            "sample": (lambda _: [taken.append(usage_of(each, port)) for each, taken in samples.items()], 0.5),
         }
         counts = repeat(work, seconds)
     print(*(f"{count:>9,} x {name}" for name, count in counts.items()), sep="\n")

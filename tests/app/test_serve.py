@@ -54,6 +54,16 @@ def test_serve_supervises_its_workers_and_the_one_indexer(own_home, placewise):
         assert "zzyxville" not in server.log().lower()
 
 
+def test_the_indexers_address_is_used_unless_a_home_is_named(own_home, small_home, tmp_path, placewise, monkeypatch):
+    aside = shutil.copytree(small_home, tmp_path / "aside")
+    with running("indexer", own_home) as indexer:
+        monkeypatch.setenv("PLACEWISE_INDEXER_ADDRESS", indexer.address)
+        placewise("alias", "add", GHENT, "Zzyxville", home=aside)
+        placewise("alias", "add", GHENT, "Qwoptown", "--home", aside)
+        logs = [placewise("alias", "list", "--json", "--home", each).stdout for each in (own_home, aside)]
+    assert [json.loads(log)["alias"] for log in logs] == ["Zzyxville", "Qwoptown"]
+
+
 def test_a_damaged_release_stops_start_up(own_home, placewise):
     (Home(own_home).current() / "place.name.npy").write_bytes(b"")
     result = placewise("serve", "--port", 0, "--workers", 1, home=own_home)

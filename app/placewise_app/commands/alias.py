@@ -16,6 +16,7 @@ from placewise_app.commands.options import (
     HomeFolder,
     Json,
     Server,
+    admin_address,
     admin_for,
     load_settings,
     message_dict,
@@ -141,8 +142,8 @@ def export(server: Server = None, home: HomeFolder = None) -> None:
 def _editing(server: str | None, home: Path | None) -> Iterator["Admin"]:
     from placewise_app.embedded import ensure_release
 
-    if not (server or (settings := load_settings(home=home)).indexer_address):
-        ensure_release(settings)
+    if not admin_address(server, home):
+        ensure_release(load_settings(home=home))
     with admin_for(server, home) as admin:
         yield admin
 

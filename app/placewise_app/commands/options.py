@@ -54,13 +54,18 @@ def open_client(server: str) -> "Client":
     return Client(server, tls=load_settings().client_tls())
 
 
+def admin_address(server: str | None, home: Path | None) -> str | None:
+    """None for work on the home. --home wins over the variable, or building aside would refresh the live one."""
+    return server or (None if home else load_settings().indexer_address)
+
+
 def admin_for(server: str | None, home: Path | None) -> AbstractContextManager["Admin"]:
     from placewise.admin import AdminClient
     from placewise.settings import reveal
     from placewise_app.embedded import open_admin
 
     settings = load_settings(home=home)
-    if address := server or settings.indexer_address:
+    if address := admin_address(server, home):
         return AdminClient(address, reveal(settings.admin_token), tls=settings.client_tls())
     return open_admin(settings)
 

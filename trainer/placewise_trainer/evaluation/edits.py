@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
@@ -57,12 +57,12 @@ def measure_edits(release: Standardizer, limit: int, mode: Mode, progress: Progr
         ]
     progress.advance(task)
     start = target_metrics(before[0]).mean(axis=0).tolist()
-    distinct = len({alias_identity(case.text) for case in added})
+    ceiling = _ceiling(added)
     note = (
         f"{len(added):,} aliases of {len(edited):,} places, which no model has seen; {len(controls):,} controls. "
         f"Before the edits, Recall@1 is {start[0]:.3f} and Recall@5 {start[1]:.3f}. Intervals are paired, by place. "
-        f"{distinct:,} of the aliases are distinct and only one place can be first, so Recall@1 is at most about "
-        f"{distinct / len(added):.3f}. By alias, any place that was given it counts."
+        f"Some aliases go to several places, of which only one can be first, so Recall@1 can reach about {ceiling:.3f}. "
+        "By alias, any place that was given it counts."
     )
     plain = {
         path: {name: cell._asdict() if isinstance(cell, Interval) else cell for name, cell in row.items()}
@@ -70,7 +70,7 @@ def measure_edits(release: Standardizer, limit: int, mode: Mode, progress: Progr
     }
     data = {
         "aliases": len(added),
-        "distinct": distinct,
+        "ceiling": ceiling,
         "before": {"recall_at_1": start[0], "recall_at_5": start[1]},
         "paths": plain,
     }
@@ -99,6 +99,14 @@ def _ranks(standardizer: Standardizer, cases: Sequence[HeldOut], mode: Mode) -> 
     return [
         rank_of(case.place, [*map(standardizer.places.row_of, ids)]) for case, ids in zip(cases, found, strict=True)
     ]
+
+
+def _ceiling(cases: Sequence[HeldOut]) -> float:
+    """The Recall@1 of a system that answers each alias with the place that has it most often."""
+    owners = defaultdict[str, Counter[int]](Counter)
+    for case in cases:
+        owners[alias_identity(case.text)][case.place] += 1
+    return sum(max(counts.values()) for counts in owners.values()) / len(cases)
 
 
 def _best_ranks(cases: Sequence[HeldOut], ranks: Sequence[int]) -> list[float]:
