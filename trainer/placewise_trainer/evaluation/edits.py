@@ -61,7 +61,7 @@ def measure_edits(release: Standardizer, limit: int, mode: Mode, progress: Progr
     note = (
         f"{len(added):,} aliases of {len(edited):,} places, which no model has seen; {len(controls):,} controls. "
         f"Before the edits, Recall@1 is {start[0]:.3f} and Recall@5 {start[1]:.3f}. Intervals are paired, by place. "
-        f"Some aliases go to several places, of which only one can be first, so Recall@1 can reach about {ceiling:.3f}. "
+        f"Some aliases go to several places, and only one can be first, so Recall@1 can reach about {ceiling:.3f}. "
         "By alias, any place that was given it counts."
     )
     plain = {
