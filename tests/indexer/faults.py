@@ -1,6 +1,7 @@
 """Run as a script by test_crashes.py: an indexer's work, broken off at each point in turn, each time in a fork."""
 
 import errno
+import gc
 import itertools
 import os
 import shutil
@@ -101,6 +102,7 @@ def on_a_small_disk(original, folder):
     """`folder` is a file system of its own. The work gets a little more room each time, until it has enough."""
     for failures, room in enumerate(int(4096 * 1.7**step) for step in itertools.count()):
         settings, acknowledged = Settings(home=shutil.copytree(original, folder / "home"), prune_grace_h=0), [0]
+        gc.collect()  # or the last turn's mapped files would give their room back midway
         with (folder / "filler").open("wb") as filler:
             os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(folder).free - room)
         try:

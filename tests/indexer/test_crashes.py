@@ -45,7 +45,7 @@ def test_nor_does_a_disk_that_really_fills(faults, tmp_path):
     if not shutil.which("unshare") or subprocess.run([*OWN_MOUNTS, "true"], check=False).returncode:
         pytest.skip("needs Linux's user namespaces, to mount a small disk")
     mount = 'mount -t tmpfs -o size=64m tmpfs "$0" && exec "$@"'
-    assert faults("disk", tmp_path, *OWN_MOUNTS, "sh", "-c", mount, tmp_path) > 8
+    assert faults("disk", tmp_path, *OWN_MOUNTS, "sh", "-c", mount, tmp_path) > 12
 
 
 def test_a_real_indexer_is_killed_during_edits_and_refreshes(own_home):
