@@ -86,8 +86,11 @@ class Settings(BaseSettings):
     def has_backends(self) -> bool:
         return bool(self.triton_address or self.milvus_uri)
 
-    def client_tls(self) -> "Tls | None":
-        """For calls to Placewise's own servers."""
+    def tls_files(self) -> "Tls":
         from placewise.channels import Tls
 
-        return Tls(self.tls_ca, self.tls_cert, self.tls_key) if self.tls_ca or self.tls_cert else None
+        return Tls(self.tls_ca, self.tls_cert, self.tls_key)
+
+    def client_tls(self) -> "Tls | None":
+        """For calls to Placewise's own servers."""
+        return self.tls_files() if self.tls_ca or self.tls_cert else None

@@ -6,10 +6,11 @@ import numpy as np
 
 from placewise.cases import Case, read_cases
 from placewise.errors import PlacewiseError
-from placewise.release.place_table import PlaceTable
+from placewise.release.place_table import NONE, PlaceTable
 from placewise.settings import Settings
 from placewise.standardize.query import Query
 from placewise.standardize.standardizer import Standardizer
+from placewise_indexer.changes import rows_in
 
 _EXAMPLES = 5
 
@@ -20,7 +21,7 @@ def gate_cases(settings: Settings) -> list[Case]:
 
 def check_size(live: PlaceTable, new: PlaceTable, most_change: float) -> None:
     """Callers store ids, so a release that swaps them for others has changed as much as one that drops them."""
-    kept = len(np.intersect1d(live.arrays["place.by_id.hashes"], new.arrays["place.by_id.hashes"], assume_unique=True))
+    kept = np.count_nonzero(rows_in(live, new) != NONE)
     lost, gained = len(live) - kept, len(new) - kept
     if max(lost, gained) > most_change * len(live):
         raise _refusal(

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import islice, repeat
+from itertools import repeat
 from pathlib import Path
 
 from placewise.admin import MAX_EDITS
 from placewise.call import while_awaited
 from placewise.errors import InvalidArgumentError
+from placewise.parts import in_parts
 from placewise.release.folder import count_places, read_release
 from placewise.release.home import built_at
 from placewise.release.place_table import PlaceTable
@@ -105,7 +106,7 @@ class IndexService:
             self.releases.find(request.from_release_id) if request.from_release_id else self.releases.served_before(new)
         )
         changes = compare_releases(*(PlaceTable(read_release(release)[1]) for release in (old, new)))
-        while part := list(islice(changes, MAX_PAGE_SIZE)):
+        for part in in_parts(changes, MAX_PAGE_SIZE):
             yield pb.CompareReleasesResponse(changes=part)
 
     def WatchChanges(self, request: pb.WatchChangesRequest) -> Iterator[pb.WatchChangesResponse]:

@@ -83,9 +83,9 @@ class Publisher:
 
     def publish(self, standardizer: Standardizer, pending: Sequence[Edit] = ()) -> Standardizer:
         """Log the pending edits, and publish them with whatever else the release lacks."""
-        overlay, release_id = self.replay(standardizer.snapshot, pending), standardizer.snapshot.manifest.id
-        if overlay.revision == overlay.base:
+        if not pending and standardizer.snapshot.revision == self._log.revision():
             return standardizer
+        overlay, release_id = self.replay(standardizer.snapshot, pending), standardizer.snapshot.manifest.id
         edited, folder = standardizer.with_overlay(overlay), self._home.overlay_of(release_id)
         folder.mkdir(parents=True, exist_ok=True)
         for parent in folder.parents[1], folder.parent:

@@ -1,9 +1,9 @@
 """Requests from plain arguments."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any, Literal, TypeVar
 
+from placewise.parts import in_parts
 from placewise.v1 import place_service_pb2 as pb
 from placewise.v1.place_pb2 import LatLng, Place
 from placewise.v1.rerank_service_pb2 import RerankRequest
@@ -92,6 +92,4 @@ def rerank_request(
 def _in_parts(items: Iterable[Item]) -> Iterator[list[Item]]:
     if isinstance(items, str):
         raise TypeError("a batch is a list of strings, not one string")
-    remaining = iter(items)
-    while part := list(islice(remaining, BATCH_SIZE)):
-        yield part
+    yield from in_parts(items, BATCH_SIZE)

@@ -1,20 +1,17 @@
 """What can be learnt from an ONNX file without loading its weights, which may take gigabytes."""
 
-import hashlib
 import mmap
 from collections.abc import Iterator
 from pathlib import Path
 
-from xxhash import xxh3_64
+from placewise.release.folder import checksum_of
 
 _METADATA_FIELD = 14  # of ModelProto; each entry has a key in field 1 and a value in field 2
 
 
 def fingerprint(path: Path) -> int:
     """The file's version number in Triton. It follows from the contents, so it means one model on every server."""
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, xxh3_64)
-    return int.from_bytes(digest.digest()) >> 11  # 53 bits survive Triton's JSON in any language
+    return int(checksum_of(path), 16) >> 11  # 53 bits survive Triton's JSON in any language
 
 
 def read_metadata(path: Path) -> dict[str, str]:

@@ -15,7 +15,7 @@ from tritonclient.utils import np_to_triton_dtype
 
 from placewise.breaker import Breaker
 from placewise.call import current_call, trace_headers, while_awaited
-from placewise.channels import Tls, open_channel
+from placewise.channels import open_channel
 from placewise.errors import UnavailableError
 from placewise.inference import ModelInputs, Pad
 from placewise.inference.batches import Batch, gather
@@ -126,7 +126,7 @@ def read_statistics(settings: Settings, model: str = "encoder") -> Statistics:
 
 
 def _connect(settings: Settings) -> Any:
-    tls = Tls(settings.tls_ca, settings.tls_cert, settings.tls_key) if settings.triton_tls else None
+    tls = settings.tls_files() if settings.triton_tls else None
     return service_pb2_grpc.GRPCInferenceServiceStub(open_channel(settings.triton_address or "", tls, options=_OPTIONS))
 
 

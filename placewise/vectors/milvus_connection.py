@@ -41,7 +41,7 @@ class Connection:
         if uri.scheme not in _PORTS or not uri.hostname:  # the message leaves it out, as it may hold a password
             raise PlacewiseError("PLACEWISE_MILVUS_URI must be http://HOST[:PORT][/DATABASE], or https:// for TLS.")
         host = f"[{uri.hostname}]" if ":" in uri.hostname else uri.hostname
-        tls = Tls(settings.tls_ca, settings.tls_cert, settings.tls_key) if uri.scheme == "https" else None
+        tls = settings.tls_files() if uri.scheme == "https" else None
         self._stub = _stub(f"{host}:{port}", tls)
         self._prefix = settings.milvus_prefix
         token = settings.milvus_token.get_secret_value().strip() if settings.milvus_token else None

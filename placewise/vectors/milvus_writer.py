@@ -7,8 +7,7 @@ differs, and a place's new entities can go in before its old ones leave.
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from google.protobuf.wrappers_pb2 import BytesValue
@@ -18,14 +17,13 @@ from xxhash import xxh3_64_intdigest
 
 from placewise.encoder import DIMENSIONS
 from placewise.errors import UnavailableError
+from placewise.parts import in_parts
 from placewise.release.columns import Strings
 from placewise.release.place_table import WELL_KNOWN
 from placewise.release.snapshot import Snapshot
 from placewise.settings import Settings
 from placewise.vectors import PlaceVectors
 from placewise.vectors.milvus_connection import Connection, RefusedError, columns, parameters
-
-Item = TypeVar("Item")
 
 _BATCH = 4096  # entities in a write, or places in a query
 _WORK_TIMEOUT_S, _LOAD_TIMEOUT_S = 120, 600
@@ -135,11 +133,11 @@ class _Collection:
 
     def reconcile(self, snapshot: Snapshot, rows: Iterable[int]) -> None:
         self.count("Strong")
-        for part in _batches(sorted(rows)):
+        for part in in_parts(sorted(rows), _BATCH):
             stored = set(self._query(f"({part[0]} <= place <= {part[-1]}) and place in {part}", "id"))
             wanted = {entity.id: entity for entity in _entities(snapshot, part)}
             self._insert(snapshot, (entity for entity in wanted.values() if entity.id not in stored))
-            for ids in _batches(stored - wanted.keys()):
+            for ids in in_parts(stored - wanted.keys(), _BATCH):
                 self._send("Delete", expr=f"id in {ids}")
         self.count("Strong")
 
@@ -156,7 +154,7 @@ class _Collection:
         return values
 
     def _insert(self, snapshot: Snapshot, entities: Iterable[_Entity]) -> None:
-        for batch in _batches(entities):
+        for batch in in_parts(entities, _BATCH):
             self._send("Insert", fields_data=_field_data(snapshot, batch), num_rows=len(batch))
 
     def _exists(self) -> bool:
@@ -205,9 +203,3 @@ def _field_data(snapshot: Snapshot, entities: list[_Entity]) -> list[Any]:
         schema_pb2.FieldData(field_name=field.name, type=field.data_type, **value)
         for field, value in zip(_FIELDS, values, strict=True)
     ]
-
-
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch

@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 
 from placewise.children import Child
 from placewise.errors import ServerError, UnavailableError
+from placewise.parts import in_parts
 from placewise_app.answering.engine import Engine
 
 Result = TypeVar("Result")
@@ -44,8 +45,7 @@ class Pool:
 
     def map(self, job: Job[Result], phrases: Iterable[str]) -> Iterator[Result]:
         """A result for each batch. It reads a bounded way ahead. `job` is a module's function, to be pickled."""
-        remaining = iter(phrases)
-        batches = iter(lambda: list(islice(remaining, BATCH_SIZE)), [])
+        batches = in_parts(phrases, BATCH_SIZE)
         first = list(islice(batches, MANY_BATCHES))
         if self._size == 1 or len(first) < (2 if self._workers else MANY_BATCHES):
             for batch in chain(first, batches):
